@@ -1,0 +1,1 @@
+"""Video in and out, track files and drawing."""

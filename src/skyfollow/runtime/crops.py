@@ -1,0 +1,79 @@
+"""How a model wants its input cut from a frame."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import cv2
+import numpy as np
+
+from skyfollow.box import Box
+
+_TO_BGR = {1: cv2.COLOR_GRAY2BGR, 4: cv2.COLOR_BGRA2BGR}
+
+
+class Crop(NamedTuple):
+    """A square of `side` pixels that shows the frame around (x, y), enlarged by `scale`."""
+
+    x: float
+    y: float
+    scale: float
+    side: int
+
+    @property
+    def area(self) -> Box:
+        """The part of the frame that the crop shows."""
+        return Box.around(self.x, self.y, self.side / self.scale, self.side / self.scale)
+
+    def to_frame(self, left: float, top: float, right: float, bottom: float) -> Box:
+        x, y, scale, side = self
+        width, height = (right - left) / scale, (bottom - top) / scale
+        return Box(x + (left - side / 2) / scale, y + (top - side / 2) / scale, width, height)
+
+    def corners(self, box: Box) -> tuple[float, float, float, float]:
+        """A box of the frame, in the crop's pixels."""
+        left, top = (box.x - self.x) * self.scale + self.side / 2, (box.y - self.y) * self.scale + self.side / 2
+        return left, top, left + box.w * self.scale, top + box.h * self.scale
+
+
+@dataclass(frozen=True)
+class CropRule:
+    measure: Literal["area", "context"] = "area"  # a target's size: √(w·h), or SiamFC's √((w+p)(h+p)), p = (w+h)/2
+    unit: float = 40  # pixels: that size in a crop
+    side: int = 128  # pixels: the search crop
+    padding: Literal["edge", "mean"] = "edge"  # outside the frame: its nearest pixel, or its mean colour
+
+    def size(self, box: Box) -> float:
+        if self.measure == "context":
+            margin = (box.w + box.h) / 2
+            return math.sqrt((box.w + margin) * (box.h + margin))
+        return max(box.side, box.w / 2.4, box.h / 2.4)  # a long, thin box must still fit
+
+    def around(self, box: Box, side: int | None = None) -> Crop:
+        return Crop(*box.centre, self.unit / self.size(box), side or self.side)
+
+
+def to_bgr(image: np.ndarray) -> np.ndarray:
+    channels = 1 if image.ndim == 2 else image.shape[2]
+    return image if channels == 3 else cv2.cvtColor(image, _TO_BGR[channels])
+
+
+def cut(frame: np.ndarray, crop: Crop, fill: tuple[float, ...] | None = None) -> np.ndarray:
+    """The crop's BGR pixels. The cost does not depend on the frame's size. Without `fill`, edges repeat."""
+    if crop.scale < 0.6:  # sample twice as finely and average, against aliasing
+        finer = _warp(frame, Crop(crop.x, crop.y, 2 * crop.scale, 2 * crop.side), fill)
+        return to_bgr(cv2.resize(finer, (crop.side, crop.side), interpolation=cv2.INTER_AREA))
+    return to_bgr(_warp(frame, crop, fill))
+
+
+def _warp(frame: np.ndarray, crop: Crop, fill: tuple[float, ...] | None) -> np.ndarray:
+    left, top, span, _ = crop.area
+    height, width = frame.shape[:2]
+    # OpenCV copies an array that is not contiguous, so hand it only the part that is needed.
+    x0, y0 = min(max(int(left) - 1, 0), width - 1), min(max(int(top) - 1, 0), height - 1)
+    part = frame[y0 : max(int(top + span) + 2, y0 + 1), x0 : max(int(left + span) + 2, x0 + 1)]
+    step = 1 / crop.scale
+    matrix = np.array([[step, 0, left - x0 + (step - 1) / 2], [0, step, top - y0 + (step - 1) / 2]])
+    border = cv2.BORDER_REPLICATE if fill is None else cv2.BORDER_CONSTANT
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(part, matrix, (crop.side, crop.side), flags=flags, borderMode=border, borderValue=fill or ())

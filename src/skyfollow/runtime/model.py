@@ -1,0 +1,131 @@
+"""A model as the tracking loop sees it: make a template, search crops, describe boxes."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from skyfollow.box import Box
+from skyfollow.runtime.crops import Crop, CropRule, cut, to_bgr
+from skyfollow.runtime.graph import Graph
+from skyfollow.runtime.model_file import ModelFile, locate
+
+CPU_BATCH = 4  # crops a call: more fall out of the processor's cache
+
+
+class Response(NamedTuple):
+    """The network's answer for one crop. A is the number of boxes a cell: 1, or its anchors."""
+
+    crop: Crop
+    pixels: np.ndarray  # [S,S,3]
+    scores: np.ndarray  # [H,W,A], 0 to 1
+    boxes: np.ndarray  # [H,W,A,4], corners in the crop's pixels
+    extras: dict[str, np.ndarray]  # the graph's further outputs, each with a batch axis of 1
+
+
+class Description(NamedTuple):
+    templates: np.ndarray | None  # [N,…]; None where a template costs a pass of its own
+    identities: np.ndarray | None  # [N,D], of unit length; None where the model has no embedder
+
+
+class Model:
+    """Holds no state about any target, so trackers in any number of threads can share one."""
+
+    def __init__(self, file: ModelFile, device: str = "cpu", threads: int = 1) -> None:
+        if not isinstance(threads, int) or threads < 1:
+            raise ValueError(f"threads must be a whole number of at least 1, not {threads!r}")
+        members, self.device = file.members, device
+        search = "search.int8.onnx" if device == "cpu" and "search.int8.onnx" in members else "search.onnx"
+        self._describe, self._template, self._embed = (
+            Graph(members[name], device, threads) if name in members else None
+            for name in ("describe.onnx", "template.onnx", "embed.onnx")
+        )
+        try:
+            self._search = Graph(members[search], device, threads)
+            self.crop = CropRule(**file.settings["crop"])
+            self.rule: dict[str, Any] = file.settings["rule"]
+        except (KeyError, TypeError) as error:
+            raise ValueError(f"the model file cannot track: it lacks or misstates {error}") from None
+        session = self._search.session(batch=1, side=self.crop.side)
+        self._extras = [output.name for output in session.get_outputs()[2:]]
+        self._blank = np.zeros(session.get_inputs()[1].shape[1:], np.float32)
+
+    def template(self, frame: np.ndarray, box: Box) -> np.ndarray:
+        if self._template is not None:
+            side = self._template.session(batch=1).get_inputs()[0].shape[1]
+            pixels = cut(frame, self.crop.around(box, side), self._fill(frame))
+            return self._template.run({"image": pixels[None]}, batch=1)[0][0]
+        templates = self.describe(frame, self.search(frame, [self.crop.around(box)], [self._blank])[0], [box]).templates
+        if templates is None:
+            raise ValueError("the model file cannot track: it has no graph that makes a template")
+        return templates[0]
+
+    def search(self, frame: np.ndarray, crops: Sequence[Crop], templates: Sequence[np.ndarray]) -> list[Response]:
+        """Search each crop for its template. Crops of one size run together."""
+        fill, responses = self._fill(frame), {}
+        for batch in self._batches(crops):
+            if len(batch) == 1:
+                images, wanted = cut(frame, crops[batch[0]], fill)[None], templates[batch[0]][None]
+            else:
+                images = np.stack([cut(frame, crops[index], fill) for index in batch])
+                wanted = np.stack([templates[index] for index in batch])
+            sizes = {"batch": len(batch)} if self.device == "cpu" or len(batch) == 1 else {}
+            inputs = {"image": images, "template": wanted}
+            scores, boxes, *rest = self._search.run(inputs, **sizes, side=images.shape[1])
+            for row, index in enumerate(batch):
+                extras = {name: output[row : row + 1] for name, output in zip(self._extras, rest, strict=True)}
+                responses[index] = Response(crops[index], images[row], scores[row], boxes[row], extras)
+        return [responses[index] for index in range(len(crops))]
+
+    def describe(self, frame: np.ndarray, response: Response, boxes: Sequence[Box]) -> Description:
+        """Templates and identities for boxes of the frame that lie in the response's crop."""
+        templates = identities = None
+        if self._describe is not None:
+            corners = np.array([[response.crop.corners(box) for box in boxes]], np.float32)
+            inputs = {**response.extras, "boxes": corners}
+            templates, identities = self._describe.run(inputs, cells=response.scores.shape[0])
+        if self._embed is not None:
+            height, width = self._embed.session().get_inputs()[0].shape[1:3]
+            identities = self._embed.run({"images": np.stack([_chip(frame, box, width, height) for box in boxes])})[0]
+        return Description(templates, identities)
+
+    def _batches(self, crops: Sequence[Crop]) -> list[list[int]]:
+        by_side: dict[int, list[int]] = {}
+        for index, crop in enumerate(crops):
+            by_side.setdefault(crop.side, []).append(index)
+        if self.device != "cpu":
+            return list(by_side.values())
+        batches = []
+        for side, indices in by_side.items():  # two batch sizes only, since each needs a session
+            whole = len(indices) - len(indices) % CPU_BATCH if side == self.crop.side else 0
+            batches += [indices[first : first + CPU_BATCH] for first in range(0, whole, CPU_BATCH)]
+            batches += [[index] for index in indices[whole:]]
+        return batches
+
+    def _fill(self, frame: np.ndarray) -> tuple[float, ...] | None:
+        if self.crop.padding == "edge":
+            return None
+        return tuple(cv2.mean(to_bgr(cv2.resize(frame, (128, 72), interpolation=cv2.INTER_NEAREST))))
+
+
+def _chip(frame: np.ndarray, box: Box, width: int, height: int) -> np.ndarray:
+    """The box's pixels, stretched to a fixed size."""
+    side = 2 * max(width, height)
+    crop = Crop(*box.centre, side / max(box.w, box.h), side)
+    left, top = (min(round(edge), side // 2 - 1) for edge in crop.corners(box)[:2])
+    inside = cut(frame, crop)[top : side - top, left : side - left]
+    return cv2.resize(inside, (width, height), interpolation=cv2.INTER_AREA)
+
+
+def load_model(model: str | Path = "default", device: str = "cpu", threads: int = 1) -> Model:
+    """A shipped model by name, or a file. Loading the same one again costs nothing."""
+    path = locate(model).resolve()
+    return _load(path, path.stat().st_mtime_ns, device, threads)
+
+
+@lru_cache(maxsize=8)
+def _load(path: Path, modified: int, device: str, threads: int) -> Model:
+    return Model(ModelFile.read(path), device, threads)

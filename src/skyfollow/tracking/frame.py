@@ -1,0 +1,45 @@
+"""One frame, with what is worked out from it once for all targets."""
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from skyfollow.box import Box
+from skyfollow.runtime.crops import to_bgr
+from skyfollow.tracking import camera
+from skyfollow.tracking.inputs import LEAST_BOX_SIDE, checked_frame
+
+OVERVIEW = (384, 216)  # width, height
+
+
+class Frame:
+    def __init__(self, pixels: np.ndarray) -> None:
+        self.pixels = checked_frame(pixels)
+        self.size = pixels.shape[1], pixels.shape[0]
+        self._shifts: dict[int, tuple[float, float] | None] = {}
+
+    @cached_property
+    def thumbnail(self) -> np.ndarray:
+        return to_bgr(cv2.resize(self.pixels, camera.THUMBNAIL))
+
+    @cached_property
+    def spectrum(self) -> np.ndarray:
+        return camera.spectrum(self.thumbnail)
+
+    @cached_property
+    def overview(self) -> np.ndarray:
+        return to_bgr(cv2.resize(self.pixels, OVERVIEW, interpolation=cv2.INTER_NEAREST))
+
+    def shift_since(self, spectrum: np.ndarray) -> tuple[float, float] | None:
+        """How many pixels the picture moved since the frame with this spectrum, where that can be told."""
+        if id(spectrum) not in self._shifts:
+            moved = camera.shift(spectrum, self.spectrum)
+            self._shifts[id(spectrum)] = moved and (moved[0] * self.size[0], moved[1] * self.size[1])
+        return self._shifts[id(spectrum)]
+
+    def confine(self, box: Box) -> Box:
+        """The nearest box that is no larger than the frame and has its centre in it."""
+        (x, y), (width, height) = box.centre, self.size
+        w, h = min(max(box.w, LEAST_BOX_SIDE), width), min(max(box.h, LEAST_BOX_SIDE), height)
+        return Box.around(min(max(x, 0.0), width), min(max(y, 0.0), height), w, h)

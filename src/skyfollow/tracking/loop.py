@@ -1,0 +1,116 @@
+"""The one tracking loop: plan, infer, commit, for any number of targets in a frame."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from skyfollow.box import Box
+from skyfollow.runtime.crops import Crop
+from skyfollow.runtime.model import Model, Response
+from skyfollow.tracking.clock import Clock
+from skyfollow.tracking.frame import Frame
+from skyfollow.tracking.inputs import MOST_TARGETS, checked_box, checked_time
+from skyfollow.tracking.result import Candidate, Look, Result, State
+from skyfollow.tracking.rule import Rule, Sighting, Track, describe
+from skyfollow.tracking.rules import make_rule
+
+SAME_OBJECT = 0.6  # IoU above which two targets' boxes are on one object
+
+
+class Loop:
+    """Maps tracks and a frame to new tracks. It keeps nothing between calls."""
+
+    def __init__(self, model: Model, rule: Rule | None = None) -> None:
+        self.model, self.rule = model, rule or make_rule(model.rule)
+
+    def start(
+        self, pixels: np.ndarray, box: Iterable[float], time: float | None = None, known: Track | None = None
+    ) -> Track:
+        """A track of the target in `box`. With `known`, it corrects that track and keeps its memory."""
+        frame = Frame(pixels)
+        box = checked_box(box, frame.pixels)
+        template, memory = self.rule.start(self.model, frame, box, known and known.memory)
+        clock = Clock(checked_time(time), known and known.clock.interval)
+        return Track(Result(box, 1.0, State.TRACKING), template, clock, frame.size, memory)
+
+    def advance(self, tracks: Sequence[Track], pixels: np.ndarray, time: float | None = None) -> list[Track]:
+        """Each track after this frame. No two of them are found on one object."""
+        if len(tracks) > MOST_TARGETS:
+            raise ValueError(f"{len(tracks)} targets are more than the limit of {MOST_TARGETS}")
+        frame, time, model, rule = Frame(pixels), checked_time(time), self.model, self.rule
+        tracks = [rule.predict(_arrive(track, frame, time), frame) for track in tracks]
+        responses: list[list[Response]] = [[] for _ in tracks]
+        seen: list[list[Sighting]] = [[] for _ in tracks]
+        self._infer(tracks, frame, [rule.plan(model, track, frame) for track in tracks], responses, seen)
+        replanned = [rule.replan(model, track, frame, found) for track, found in zip(tracks, seen, strict=True)]
+        tracks = [track for track, _ in replanned]
+        self._infer(tracks, frame, [crops for _, crops in replanned], responses, seen)
+        chosen = [rule.commit(track, frame, found) for track, found in zip(tracks, seen, strict=True)]
+        if len(tracks) > 1:
+            self._separate(tracks, frame, seen, chosen)
+        return [_with_looks(track, looked) for track, looked in zip(chosen, responses, strict=True)]
+
+    def _infer(
+        self,
+        tracks: Sequence[Track],
+        frame: Frame,
+        plans: list[list[Crop]],
+        responses: list[list[Response]],
+        seen: list[list[Sighting]],
+    ) -> None:
+        """Search all planned crops at once, and add to each track's `responses` and `seen`."""
+        owners = [index for index, crops in enumerate(plans) for _ in crops]
+        if not owners:
+            return
+        crops, templates = [crop for plan in plans for crop in plan], [tracks[index].template for index in owners]
+        for index, response in zip(owners, self.model.search(frame.pixels, crops, templates), strict=True):
+            found = self.rule.propose(self.model, tracks[index], response)
+            if found and self.rule.wants_description(tracks[index], found):
+                found = describe(self.model, frame, found)
+            responses[index].append(response)
+            seen[index] += found
+
+    def _separate(self, tracks: Sequence[Track], frame: Frame, seen: list[list[Sighting]], chosen: list[Track]) -> None:
+        """Where two tracks chose one object, the one that was there already, or is surer, keeps it."""
+        claims = [(old.result.found, new.result.score) for old, new in zip(tracks, chosen, strict=True)]
+        taken: list[Box] = []
+        for index in sorted(range(len(tracks)), key=claims.__getitem__, reverse=True):
+            if chosen[index].result.found and _is_taken(chosen[index].result.box, taken):
+                free = [sighting for sighting in seen[index] if not _is_taken(sighting.box, taken, 0.8 * SAME_OBJECT)]
+                others = tuple(
+                    Candidate(sighting.box, sighting.match, None, "another target")
+                    for sighting in seen[index]
+                    if _is_taken(sighting.box, taken, 0.8 * SAME_OBJECT)
+                )
+                again = self.rule.commit(tracks[index], frame, free)
+                chosen[index] = replace(
+                    again, result=replace(again.result, candidates=again.result.candidates + others)
+                )
+            if chosen[index].result.found:
+                taken.append(chosen[index].result.box)
+
+
+def _is_taken(box: Box, taken: list[Box], overlap: float = SAME_OBJECT) -> bool:
+    return any(box.iou(other) > overlap for other in taken)
+
+
+def _arrive(track: Track, frame: Frame, time: float | None) -> Track:
+    """The track at the new frame's time and size."""
+    result = track.result
+    if frame.size != track.frame_size:
+        x, y = (new / old for new, old in zip(frame.size, track.frame_size, strict=True))
+        velocity = result.velocity[0] * x, result.velocity[1] * y
+        result = replace(result, box=frame.confine(result.box.scaled(x, y)), velocity=velocity)
+    return Track(result, track.template, track.clock.tick(time), frame.size, track.memory)
+
+
+def _with_looks(track: Track, responses: list[Response]) -> Track:
+    looks = []
+    for crop, _, scores, _, _ in responses:
+        span = len(scores) * 8 / crop.scale  # cells are 8 px apart, around the crop's centre
+        heat = scores[..., 0] if scores.shape[2] == 1 else scores.max(2)
+        looks.append(Look(crop.area, heat, Box.around(crop.x, crop.y, span, span)))
+    r = track.result
+    result = Result(r.box, r.score, r.state, r.velocity, r.candidates, tuple(looks))
+    return Track(result, track.template, track.clock, track.frame_size, track.memory)

@@ -1,0 +1,1 @@
+"""Data sets, scene synthesis, losses and the training loop."""

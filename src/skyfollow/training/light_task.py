@@ -1,0 +1,100 @@
+"""Training the light network: matcher and embedder together, on synthesised scenes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+import torch
+from pydantic import TypeAdapter
+from torch import nn
+from torch.optim import AdamW, Optimizer
+
+from skyfollow.networks.light import LightDesign, LightNetwork
+from skyfollow.networks.light_file import pack_light, unpack_light
+from skyfollow.runtime.crops import CropRule
+from skyfollow.runtime.model_file import ModelFile
+from skyfollow.tracking.rules import make_rule, rule_settings
+from skyfollow.training.light_objective import LightObjective
+from skyfollow.training.muon import Muon
+from skyfollow.training.scenes import SceneMaker, Supply
+from skyfollow.training.sources import Source, open_sources
+from skyfollow.training.task import Batch, Recipe, Task
+
+
+@dataclass(frozen=True, kw_only=True)
+class LightRecipe(Recipe):
+    data: tuple[Source, ...]
+    network: LightDesign = field(default_factory=LightDesign)  # a model given with --from brings its own
+    pretrained: bool = True  # start the backbone from timm's ImageNet weights
+    crop: dict[str, Any] = field(default_factory=dict)  # changes to the model's CropRule
+    rule: dict[str, Any] = field(default_factory=dict)  # changes to its tracking rule
+    int8: bool = True  # also export the backbone in int8, which CPUs then run
+    scenes: int = 8  # a step, on each device
+    crop_sides: tuple[int, ...] = (128, 96, 128, 144, 128, 112, 128, 176)  # pixels, taken in turn; multiples of 16
+    validation_batches: int = 24
+    head_rate: float = 0.012  # a step's size at its peak, as a share of a fresh weight's
+    backbone_rate: float = 0.0015  # the same for pretrained weights
+    warm_up: int = 100  # steps
+    cool_down: float = 0.6  # the last share of the steps, over which the rate falls to nothing
+
+    def task(self, data: Path, start: str | None) -> "LightTask":
+        return LightTask(self, data, start)
+
+
+class LightTask(Task):
+    def __init__(self, recipe: LightRecipe, data: Path, start: str | None) -> None:
+        self.recipe = recipe
+        file = ModelFile.read(start) if start else None
+        network = unpack_light(file) if file else LightNetwork(recipe.network, recipe.pretrained)
+        inherited = file.settings if file else {"crop": {}, "rule": {"name": "evidence"}}
+        self.crop = TypeAdapter(CropRule).validate_python(inherited["crop"] | recipe.crop)
+        self.rule = rule_settings(make_rule(inherited["rule"] | recipe.rule))
+        self.training, self.validation = open_sources(recipe.data, data)
+        self.objective = LightObjective(network).to(memory_format=torch.channels_last)
+
+    def _stream(self, supplies: list[Supply], seed: list[int]) -> Iterator[Batch]:
+        maker = SceneMaker(supplies, self.crop.unit, np.random.default_rng(seed))
+        for side in cycle(self.recipe.crop_sides):
+            scenes = [maker.make(side) for _ in range(self.recipe.scenes)]
+            yield tuple(torch.from_numpy(np.concatenate(part)) for part in zip(*scenes, strict=True))
+
+    def batches(self, seed: list[int]) -> Iterator[Batch]:
+        return self._stream(self.training, seed)
+
+    @cached_property
+    def held_out(self) -> list[Batch]:
+        return list(islice(self._stream(self.validation, [0]), self.recipe.validation_batches))
+
+    def optimisers(self) -> list[Optimizer]:
+        matrices, others = [], []
+        for name, weight in self.objective.named_parameters():
+            if not weight.requires_grad:
+                continue
+            is_matrix = weight.ndim > 1 and min(weight.shape[:2]) >= 16
+            if name.startswith("network.backbone"):
+                size, rate = weight.detach().square().mean().sqrt().item(), self.recipe.backbone_rate
+            else:
+                size, rate = (3 * weight[0].numel()) ** -0.5 if is_matrix else 0.15, self.recipe.head_rate
+            if is_matrix:
+                matrices.append({"params": [weight], "lr": rate * size, "shrink": 0.015 / size})
+            else:
+                others.append({"params": [weight], "lr": rate * size})
+        return [Muon(matrices), AdamW(others, weight_decay=0.01, fused=True)]
+
+    def rate(self, step: int) -> float:
+        left = 1 - step / self.recipe.steps
+        return min(1, (step + 1) / self.recipe.warm_up) * min(1, left / self.recipe.cool_down + 0.01)
+
+    def validate(self, objective: nn.Module) -> dict[str, float]:
+        device = next(objective.parameters()).device
+        rows = [objective(*(tensor.to(device) for tensor in batch)) for batch in self.held_out]
+        return {name: float(np.mean([row[name].item() for row in rows])) for name in rows[0]}
+
+    def export(self, objective: nn.Module, path: Path) -> None:
+        crops = np.concatenate([views for views, _, _ in self.held_out if views.shape == self.held_out[0][0].shape])
+        network = cast(LightObjective, objective).network
+        pack_light(network, self.crop, self.rule, crops if self.recipe.int8 else None).write(path)

@@ -1,0 +1,52 @@
+"""What every recipe states, and what the training loop needs from the network that it trains."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from torch import Tensor, nn
+from torch.optim import Optimizer
+
+Batch = tuple[Tensor, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe(ABC):
+    __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012 - a misspelt setting is an error
+
+    steps: int  # optimiser steps in all
+    seed: int = 0
+    checkpoint_every: int = 500  # steps between validations, checkpoints and exported models
+    averaging: float = 0.998  # the exported weights are a running mean that keeps this share a step; 0 turns it off
+    workers: int = 0  # processes that make batches; 0 makes them between steps, which suits a CPU
+    precision: Literal["no", "fp16", "bf16"] = "no"  # mixed precision
+
+    @abstractmethod
+    def task(self, data: Path, start: str | None) -> "Task":
+        """`data` is the folder that the recipe's paths start from; `start` is a model to continue from."""
+
+
+class Task(ABC):
+    objective: nn.Module  # holds the network; maps a batch to `loss` and other figures to report
+
+    @abstractmethod
+    def batches(self, seed: list[int]) -> Iterator[Batch]:
+        """An endless stream of training batches."""
+
+    @abstractmethod
+    def optimisers(self) -> list[Optimizer]:
+        """Each parameter group's `lr` is its peak rate."""
+
+    @abstractmethod
+    def rate(self, step: int) -> float:
+        """The share of the peak rate to use at this step."""
+
+    @abstractmethod
+    def validate(self, objective: nn.Module) -> dict[str, float]:
+        """Figures for a copy of the objective, on data that training never sees."""
+
+    @abstractmethod
+    def export(self, objective: nn.Module, path: Path) -> None:
+        """Write a copy of the objective's network as a model file."""

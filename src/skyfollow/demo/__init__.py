@@ -1,0 +1,1 @@
+"""An aerial scene of skyfollow's own drawing, and the demonstration that tracks it."""

@@ -17,7 +17,7 @@ class Scene:
     """Frames are drawn on request, in any order, and frame i is the same however long the scene is.
 
     Vehicle 0 is the target and vehicles 1 to 3 are its look-alikes. All four are in plain view for the first 100
-    frames (at 480×270 and above). The target is under the bridge from about frame 160 to 200, and again every 554.
+    frames (at 480×270 and above). The target is hidden in frames 143 to 187, and again about every 554 frames.
     """
 
     fps = 30

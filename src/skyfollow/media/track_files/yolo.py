@@ -1,0 +1,59 @@
+"""A YOLO detection data set: a folder with data.yaml, images/ and labels/."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from skyfollow.media.track_files.rows import Row
+from skyfollow.media.track_files.writer import Footage, Writer, corners_within, write_whole
+
+MARK = "# Written by skyfollow."
+
+
+def is_replaceable(folder: Path) -> bool:
+    """Whether the folder holds a data set of ours, rather than someone's own files."""
+    description = folder / "data.yaml"
+    return description.is_file() and description.read_bytes().startswith(MARK.encode())
+
+
+class YoloWriter(Writer):
+    """Frames in which no target is found are left out, image and all."""
+
+    def __init__(self, path: Path, footage: Footage) -> None:
+        super().__init__(path, footage)
+        is_ours = is_replaceable(path)
+        if not is_ours and path.is_dir() and any(path.iterdir()):
+            raise ValueError(f"{path} holds files that are not a data set from skyfollow: choose a new folder")
+        for folder, suffix in ((path / "images", "jpg"), (path / "labels", "txt")):
+            folder.mkdir(parents=True, exist_ok=True)
+            for stale in folder.glob(f"frame_{'[0-9]' * 6}*.{suffix}"):
+                stale.unlink()
+        description = (
+            f"{MARK} Neighbouring frames are nearly alike, so point val at another flight.\n"
+            f"train: images\nval: images\nnames:\n  0: {json.dumps(footage.label, ensure_ascii=False)}\n"
+        )
+        write_whole(path / "data.yaml", [description.encode()])
+
+    def write(self, rows: Sequence[Row], pixels: np.ndarray | None = None) -> None:
+        found = [row for row in rows if row.found]
+        if not found:
+            return
+        if pixels is None:
+            raise ValueError("a YOLO data set needs each frame's pixels")
+        (height, width), labels = pixels.shape[:2], []
+        for row in found:
+            left, top, right, bottom = np.divide(corners_within(row.box, (width, height)), (width, height) * 2)
+            if left < right and top < bottom:
+                labels.append(
+                    f"0 {(left + right) / 2:.6f} {(top + bottom) / 2:.6f} {right - left:.6f} {bottom - top:.6f}\n"
+                )
+        if labels:  # first, since an image without its labels would teach that nothing is there
+            name = f"frame_{found[0].frame:06d}"
+            write_whole(self.path / "labels" / f"{name}.txt", ["".join(labels).encode()])
+            write_whole(self.path / "images" / f"{name}.jpg", [cv2.imencode(".jpg", pixels)[1].tobytes()])
+
+    def close(self) -> None:
+        pass

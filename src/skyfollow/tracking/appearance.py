@@ -29,7 +29,7 @@ class Appearance(NamedTuple):
 
     def compare(self, identities: np.ndarray) -> tuple[list[float], list[float]]:
         """Each identity's cosine with the target, and with the nearest rival."""
-        likeness = 0.5 * (identities @ self.identity + (identities @ self.views.T).max(1))
+        likeness = np.maximum(identities @ self.identity, (identities @ self.views.T).max(1))
         return likeness.tolist(), (identities @ self.rivals.T).max(1, initial=-1).tolist()
 
     def blended(self, template: np.ndarray, identity: np.ndarray, rate: float) -> "Appearance":

@@ -16,8 +16,8 @@ def spectrum(thumbnail: np.ndarray) -> np.ndarray:
     return waves.view(np.float32)
 
 
-def shift(before: np.ndarray, after: np.ndarray) -> tuple[float, float] | None:
-    """The picture's movement as fractions of its width and height, or None where the two have nothing in common."""
+def shift(before: np.ndarray, after: np.ndarray, size: tuple[int, int]) -> tuple[float, float] | None:
+    """How many pixels a picture of this size moved between two spectra, or None where they have nothing in common."""
     product = cv2.mulSpectrums(after, before, 0, conjB=True)
     correlation = cv2.idft(product, flags=cv2.DFT_REAL_OUTPUT | cv2.DFT_SCALE)
     (width, height), (_, peak, _, (x, y)) = THUMBNAIL, cv2.minMaxLoc(correlation)
@@ -25,7 +25,7 @@ def shift(before: np.ndarray, after: np.ndarray) -> tuple[float, float] | None:
         return None
     across = x + _beside(correlation.item(y, x - 1), peak, correlation.item(y, (x + 1) % width))
     down = y + _beside(correlation.item(y - 1, x), peak, correlation.item((y + 1) % height, x))
-    return (across / width + 0.5) % 1 - 0.5, (down / height + 0.5) % 1 - 0.5
+    return ((across / width + 0.5) % 1 - 0.5) * size[0], ((down / height + 0.5) % 1 - 0.5) * size[1]
 
 
 def _beside(before: float, peak: float, after: float) -> float:

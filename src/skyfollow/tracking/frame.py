@@ -17,7 +17,6 @@ class Frame:
     def __init__(self, pixels: np.ndarray) -> None:
         self.pixels = checked_frame(pixels)
         self.size = pixels.shape[1], pixels.shape[0]
-        self._shifts: dict[int, tuple[float, float] | None] = {}
 
     @cached_property
     def thumbnail(self) -> np.ndarray:
@@ -33,10 +32,7 @@ class Frame:
 
     def shift_since(self, spectrum: np.ndarray) -> tuple[float, float] | None:
         """How many pixels the picture moved since the frame with this spectrum, where that can be told."""
-        if id(spectrum) not in self._shifts:
-            moved = camera.shift(spectrum, self.spectrum)
-            self._shifts[id(spectrum)] = moved and (moved[0] * self.size[0], moved[1] * self.size[1])
-        return self._shifts[id(spectrum)]
+        return camera.shift(spectrum, self.spectrum, self.size)
 
     def confine(self, box: Box) -> Box:
         """The nearest box that is no larger than the frame and has its centre in it."""

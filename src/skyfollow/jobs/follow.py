@@ -30,6 +30,7 @@ class Step:
     pixels: np.ndarray
     results: Mapping[int, Result]  # by id
     tracks: Mapping[int, Track]  # by id: hand them to `follow` to go on from the next frame
+    stalled: bool = False  # a live source has nothing new: this is its last frame again, with no target found
 
     @property
     def rows(self) -> list[Row]:

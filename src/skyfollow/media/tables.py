@@ -5,8 +5,11 @@ import io
 import json
 import re
 from collections.abc import Collection, Mapping
+from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
 
 from skyfollow.box import Box
 
@@ -81,12 +84,27 @@ def _record(line: Line, names: list[str | None]) -> Record:
     return Record(line.place, {name: cell for name, cell in zip(names, line.cells, strict=False) if name and cell})
 
 
+def read_numbers(path: Path) -> np.ndarray:
+    """A table of numbers as [rows, columns], below any title or header. NaN stays; a short row is filled with it."""
+    lines = read_lines(path)
+    lines = list(dropwhile(lambda line: not re.match(r"[-+.]?\d|nan$", line.cells[0], re.IGNORECASE), lines))
+    table = np.full((len(lines), max((len(line.cells) for line in lines), default=0)), np.nan)
+    for row, line in zip(table, lines, strict=True):
+        try:
+            row[: len(line.cells)] = [parse_number(cell) for cell in line.cells]
+        except ValueError as error:
+            raise ValueError(f"{line.place}: {error}") from None
+    return table
+
+
 def parse_number(text: str) -> float:
     """A number with a decimal point or a decimal comma. NaN passes."""
-    if _THOUSANDS.fullmatch(text):
+    if "," in text and _THOUSANDS.fullmatch(text):
         raise ValueError(f"{text!r} may mean {text.replace(',', '')} or {text.replace(',', '.')}: write one of those")
     try:
-        return float(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text.replace("−", "-"))
+        return float(
+            text.replace(",", ".") if "," in text and _DECIMAL_COMMA.fullmatch(text) else text.replace("−", "-")
+        )
     except ValueError:
         raise ValueError(f"{text!r} is not a number") from None
 

@@ -1,5 +1,6 @@
 """Places in a video as people write them: a frame number, or a time."""
 
+import math
 import re
 
 DEFAULT_FPS = 30.0  # of image folders, and of streams that state no rate
@@ -16,6 +17,12 @@ def parse_place(place: int | str) -> int | float:
     raise ValueError(f"{text!r} is neither a frame number from 0 nor a time such as 01:30")
 
 
-def clock_text(seconds: float) -> str:
-    minutes, hundredths = divmod(round(seconds * 100), 6000)
-    return f"{minutes:02d}:{hundredths / 100:05.2f}"
+def clock_text(seconds: float, decimals: int = 2) -> str:
+    minutes, ticks = divmod(round(seconds * 10**decimals), 60 * 10**decimals)
+    return f"{minutes:02d}:{ticks / 10**decimals:0{decimals + 3}.{decimals}f}"
+
+
+def checked_fps(fps: float | None) -> float | None:
+    if fps is not None and not (math.isfinite(fps) and 0.001 <= fps <= 10_000):
+        raise ValueError(f"the frame rate must be from 0.001 to 10000 a second, not {fps}")
+    return fps

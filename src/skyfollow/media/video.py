@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 
 from skyfollow.media.image_folder import IMAGE_SUFFIXES, ImageFolder, image_files
 from skyfollow.media.read_ahead import read_ahead
-from skyfollow.media.times import DEFAULT_FPS, clock_text, parse_place
+from skyfollow.media.times import DEFAULT_FPS, checked_fps, clock_text, parse_place
 from skyfollow.media.video_file import Develop, VideoFile
 
 Source = str | os.PathLike[str]
@@ -32,13 +33,14 @@ class Video:
     """
 
     def __init__(self, source: Source | Sequence[Source], fps: float | None = None, threads: int | None = None) -> None:
-        self.paths = [Path(one) for one in ([source] if isinstance(source, str | os.PathLike) else source)]
+        sources = [source] if isinstance(source, str | os.PathLike) else source
+        if any(re.match(r"\w{2,}:/", str(one)) for one in sources):  # unnamed, since it may hold a password
+            raise ValueError("a stream's address cannot stand among recordings")
+        self.paths = [Path(one).expanduser() for one in sources]
         if not self.paths:
             raise ValueError("give a video file or a folder of images")
-        if fps is not None and not (math.isfinite(fps) and fps > 0):
-            raise ValueError(f"the frame rate must be above 0, not {fps}")
-        threads = threads or min(max((os.cpu_count() or 1) - 1, 1), MOST_THREADS)
-        self._parts = [_open(path, fps or DEFAULT_FPS, threads) for path in self.paths]
+        threads = threads or min(os.cpu_count() or 1, MOST_THREADS)
+        self._parts = [_open(path, checked_fps(fps) or DEFAULT_FPS, threads) for path in self.paths]
         self._firsts = np.cumsum([0] + [len(part.times) for part in self._parts]).tolist()
         starts = np.cumsum([0] + [part.times[-1] + 1 / part.fps for part in self._parts])
         self.times = np.concatenate([start + part.times for start, part in zip(starts, self._parts, strict=False)])
@@ -59,7 +61,7 @@ class Video:
         index = parse_place(place)
         if isinstance(index, float):
             is_past = index >= self.count / self.fps
-            index = self.count if is_past else int(np.searchsorted(self.times, index + 1e-6, "right")) - 1
+            index = self.count if is_past else int(np.searchsorted(self.times, index + 1e-4, "right")) - 1
         if index >= self.count and not clamp:
             last = f"{self.count - 1} ({clock_text(self.times[-1])})"
             raise ValueError(f"{place} is past the end of the video, whose last frame is {last}")
@@ -68,6 +70,11 @@ class Video:
     def size_at(self, index: int) -> tuple[int, int]:
         """The size with which this frame's file begins."""
         return next(self._spans(index, index + 1))[0].size
+
+    @property
+    def files(self) -> list[Path]:
+        """Every file that is read."""
+        return [file for part in self._parts for file in (part.files if isinstance(part, ImageFolder) else [part.path])]
 
     def frame(self, index: int) -> VideoFrame:
         for found, develop in self._forward(self.locate(index), index + 1):

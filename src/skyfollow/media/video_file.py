@@ -17,7 +17,10 @@ from skyfollow.tracking.inputs import MOST_FRAME_SIDE
 
 Develop = Callable[[], np.ndarray]  # converts a decoded picture to BGR, in whichever thread calls it
 _MISSING = -(2**63)
-_TEXT_CODECS = ("ansi", "bintext", "xbin", "idf")  # FFmpeg would show a text file as a film of a terminal
+# Not playlists, which would open other files, nor text, which FFmpeg shows as a film of a terminal.
+_FORMATS = (
+    "mov,matroska,avi,mpegts,mpeg,flv,asf,mxf,nut,ogg,dv,gif,ivf,yuv4mpegpipe,h264,hevc,m4v,mpegvideo,mjpeg,jpeg_pipe"
+)
 _MP4_OPENINGS = (b"ftyp", b"mdat", b"wide", b"free")
 
 
@@ -42,7 +45,7 @@ class VideoFile:
 
     def pictures(self, start: int, stop: int) -> Iterator[tuple[int, Develop]]:
         expected = start
-        for index, frame in self._decode(self._key_for(start), self._threads if stop - start > 1 else 1):
+        for index, frame in self._decode(start, self._threads):
             if index >= stop:
                 break
             if index >= expected:
@@ -62,7 +65,7 @@ class VideoFile:
         with self.path.open("rb") as file:
             opening = file.read(8)
         try:
-            return av.open(f"file:{self.path}", "r")
+            return av.open(f"file:{self.path}", "r", container_options={"format_whitelist": _FORMATS})
         except av.FFmpegError:
             if opening[4:] in _MP4_OPENINGS:
                 raise ValueError(
@@ -73,7 +76,7 @@ class VideoFile:
 
     def _stream(self, container: InputContainer) -> VideoStream:
         stream = container.streams.best("video")
-        if not isinstance(stream, VideoStream) or not stream.codec_context or stream.name in _TEXT_CODECS:
+        if not isinstance(stream, VideoStream) or not stream.codec_context:
             raise ValueError(f"{self.path} is not a video, or not in a format that FFmpeg decodes")
         width, height = stream.codec_context.width, stream.codec_context.height
         if max(width, height) > MOST_FRAME_SIDE:
@@ -119,8 +122,9 @@ class VideoFile:
     def _key_for(self, index: int) -> int:
         return max(int(np.searchsorted(self._key_frames, index, "right")) - 1, 0) if index else 0
 
-    def _decode(self, key: int, threads: int) -> Iterator[tuple[int, av.VideoFrame]]:
-        """Numbered frames from the key-th key frame on."""
+    def _decode(self, start: int, threads: int) -> Iterator[tuple[int, av.VideoFrame]]:
+        """Numbered frames from the key frame before `start` on, less the early ones that no other builds on."""
+        key = self._key_for(start)
         first, count = int(self._key_packets[key]), int(self._key_frames[key])
         for seek in (True, False) if key > 1 else (False,):
             with self._open() as container:
@@ -132,6 +136,8 @@ class VideoFile:
                 if packets is None:
                     continue
                 for packet in chain(_stamped(packets, self._numbers[first:]), [None]):
+                    if packet is not None and not self._counts:
+                        stream.codec_context.skip_frame = "NONREF" if 0 <= (packet.pts or 0) < start else "DEFAULT"
                     for frame in decoded(stream, packet):
                         if self._counts:
                             yield count, frame

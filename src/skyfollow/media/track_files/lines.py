@@ -57,6 +57,11 @@ class CsvWriter(LineWriter):
 
 
 class JsonWriter(LineWriter):
+    def write_idle(self, frame: int, time: float) -> None:
+        """A line for a frame without targets, so that an operator can name it."""
+        fields = {"frame": frame, "time": round(time, 4), "id": None, "state": "idle", "found": False}
+        self._append(json.dumps({**fields, "format": JSON_FORMAT}) + "\n")
+
     def line(self, row: Row) -> str:
         fields = {
             "frame": row.frame,

@@ -13,10 +13,12 @@ from skyfollow.media.track_files.writer import Footage, Writer, corners_within, 
 MARK = "# Written by skyfollow."
 
 
-def is_replaceable(folder: Path) -> bool:
-    """Whether the folder holds a data set of ours, rather than someone's own files."""
+def check_folder(folder: Path) -> None:
+    """Refuse a folder with someone's own files. A data set from this writer may be replaced."""
     description = folder / "data.yaml"
-    return description.is_file() and description.read_bytes().startswith(MARK.encode())
+    is_ours = description.is_file() and description.read_bytes().startswith(MARK.encode())
+    if not is_ours and folder.is_dir() and any(folder.iterdir()):
+        raise ValueError(f"{folder} holds files that are not a data set from skyfollow: choose a new folder")
 
 
 class YoloWriter(Writer):
@@ -24,9 +26,7 @@ class YoloWriter(Writer):
 
     def __init__(self, path: Path, footage: Footage) -> None:
         super().__init__(path, footage)
-        is_ours = is_replaceable(path)
-        if not is_ours and path.is_dir() and any(path.iterdir()):
-            raise ValueError(f"{path} holds files that are not a data set from skyfollow: choose a new folder")
+        check_folder(path)
         for folder, suffix in ((path / "images", "jpg"), (path / "labels", "txt")):
             folder.mkdir(parents=True, exist_ok=True)
             for stale in folder.glob(f"frame_{'[0-9]' * 6}*.{suffix}"):

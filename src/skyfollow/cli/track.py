@@ -4,9 +4,12 @@ import signal
 import sys
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 PLACE = "FRAME|MM:SS"
 Model = Annotated[str, typer.Option(help="A shipped model's name, or a model file.")]
@@ -44,9 +47,6 @@ def command(
     threads: Annotated[int, typer.Option(help="Threads for the network.")] = 1,
 ) -> None:
     """Follow targets through a recording or a live source."""
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
     from skyfollow.jobs.marks import Target, read_targets
     from skyfollow.jobs.outputs import Outputs
     from skyfollow.jobs.recording import Recording
@@ -76,10 +76,8 @@ def command(
         raise ValueError("the video takes standard input: give --commands a named pipe")
     inputs = [*(recorded.files if recorded else [Path("/dev/stdin")] * video_on_stdin), boxes, commands, Path(model)]
     outputs.check(path for path in inputs if path)
-    loop, summary, console = Tracker(model, device, threads).loop, Summary(), Console(stderr=True)
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    is_quiet = not console.is_terminal or (is_piped and sys.stdout.isatty())
-    bar = Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=is_quiet)
+    loop, summary = Tracker(model, device, threads).loop, Summary()
+    bar = progress_bar(hidden=is_piped and sys.stdout.isatty())
     if recorded and not live:
         job = Recording(loop, recorded, targets, start, end, backward)
         row = bar.add_task("tracking", total=job.work)
@@ -111,3 +109,13 @@ def command(
 
 def say(message: str) -> None:
     print("skyfollow:", message, file=sys.stderr, flush=True)
+
+
+def progress_bar(hidden: bool = False) -> "Progress":
+    """On standard error, and only where that is a terminal."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console, columns = Console(stderr=True), (*Progress.get_default_columns(), MofNCompleteColumn())
+    hidden = hidden or not console.is_terminal
+    return Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty(), disable=hidden)

@@ -1,7 +1,7 @@
 """The driver: marked targets followed through a run of frames."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -63,4 +63,9 @@ def follow(
     tracks = tracks or {}
     for index, time, pixels in frames:
         tracks = advance(loop, tracks, pixels, -time if backward else time, boxes.get(index, {}))
-        yield Step(index, time, pixels, {number: track.result for number, track in tracks.items()}, tracks)
+        results = {number: _reversed(track.result) if backward else track.result for number, track in tracks.items()}
+        yield Step(index, time, pixels, results, tracks)
+
+
+def _reversed(result: Result) -> Result:
+    return replace(result, velocity=(-result.velocity[0], -result.velocity[1]))

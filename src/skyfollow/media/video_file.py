@@ -84,11 +84,13 @@ class VideoFile:
         return stream
 
     def _read_index(self, container: InputContainer, stream: VideoStream) -> None:
-        table, torn = array("q"), False
+        table, torn, lasting = array("q"), False, 0
         for packet in _packets(container, stream):
             stamps = (_MISSING if value is None else value for value in (packet.pts, packet.dts, packet.pos))
             table.extend((*stamps, packet.is_keyframe, packet.is_discard))
-            torn = packet.is_corrupt
+            torn, lasting = packet.is_corrupt, packet.duration or 0
+        if torn:
+            del table[-5:]
         pts, dts, positions, keys, hidden = np.frombuffer(table, np.int64).reshape(-1, 5).T
         if not len(pts):
             self.times = np.empty(0)
@@ -107,43 +109,56 @@ class VideoFile:
         self.times = seconds[order] - seconds[order[:1]]  # seconds since the first frame
         span = float(self.times[-1]) if len(order) else 0.0
         self.fps = (len(order) - 1) / span if span else rate
-        if len(order) and (torn or self._is_cut_short(container, stream, len(pts), span)):
+        if len(order) and (torn or self._is_cut_short(container, stream, len(pts), span + lasting * tick)):
             self.problems["cut"] = f"{self.path} is cut short: it ends at frame {len(order) - 1} ({clock_text(span)})"
 
-    def _is_cut_short(self, container: InputContainer, stream: VideoStream, packets: int, span: float) -> bool:
+    def _is_cut_short(self, container: InputContainer, stream: VideoStream, packets: int, seconds: float) -> bool:
         if container.format.name == "mpegts":
             return all(container.size % packet_bytes for packet_bytes in (188, 192, 204))
         if stream.frames and container.format.name != "avi":  # AVI counts the frames that a recorder dropped
             return packets < len(stream.index_entries if hasattr(stream, "index_entries") else range(stream.frames))
-        declared = stream.frames / self.fps if stream.frames else (container.duration or 0) / av.time_base
+        declared = (
+            stream.frames * float(stream.time_base or 0) if stream.frames else (container.duration or 0) / av.time_base
+        )
         slack = 1.5 / self.fps if len(container.streams) == 1 else 1.0  # sound may outlast the picture
-        return declared - (container.start_time or 0) / av.time_base > span + 1 / self.fps + slack
+        return declared - (container.start_time or 0) / av.time_base > seconds + slack
 
     def _key_for(self, index: int) -> int:
         return max(int(np.searchsorted(self._key_frames, index, "right")) - 1, 0) if index else 0
 
     def _decode(self, start: int, threads: int) -> Iterator[tuple[int, av.VideoFrame]]:
-        """Numbered frames from the key frame before `start` on, less the early ones that no other builds on."""
+        """Numbered frames from a key frame before `start` on."""
         key = self._key_for(start)
-        first, count = int(self._key_packets[key]), int(self._key_frames[key])
+        if not self._counts:
+            yield from ((frame.pts, frame) for frame in self._frames(key, start, threads) if frame.pts is not None)
+            return
+        # Count from where a group begins. Its first frames may build on the group before, so decode that one too.
+        count, groups = None, self._key_frames[key:].tolist()[::-1]
+        for frame in self._frames(max(key - 1, 0), 0, threads):
+            while groups and (frame.pts or 0) >= groups[-1]:
+                count = groups.pop()
+            if count is not None:
+                yield count, frame
+                count += 1
+
+    def _frames(self, key: int, wanted: int, threads: int) -> Iterator[av.VideoFrame]:
+        """From the key-th key frame on, less the frames before `wanted` on which no other builds."""
+        first = int(self._key_packets[key])
         for seek in (True, False) if key > 1 else (False,):
             with self._open() as container:
                 stream = self._stream(container)
-                stream.codec_context.thread_type, stream.codec_context.thread_count = "AUTO", threads
+                codec = stream.codec_context
+                codec.thread_type, codec.thread_count = "AUTO", threads
                 packets = (
                     self._seek(container, stream, key) if seek else islice(_packets(container, stream), first, None)
                 )
                 if packets is None:
                     continue
-                for packet in chain(_stamped(packets, self._numbers[first:]), [None]):
-                    if packet is not None and not self._counts:
-                        stream.codec_context.skip_frame = "NONREF" if 0 <= (packet.pts or 0) < start else "DEFAULT"
-                    for frame in decoded(stream, packet):
-                        if self._counts:
-                            yield count, frame
-                            count += 1
-                        elif frame.pts is not None and frame.pts >= 0:
-                            yield frame.pts, frame
+                for packet, number in zip(packets, self._numbers[first:], strict=False):
+                    packet.pts = int(number)  # the decoder hands this stamp on to the packet's frame
+                    codec.skip_frame = "NONREF" if 0 <= number < wanted else "DEFAULT"
+                    yield from decoded(stream, packet)
+                yield from decoded(stream, None)
                 return
 
     def _seek(self, container: InputContainer, stream: VideoStream, key: int) -> Iterator[av.Packet] | None:
@@ -173,13 +188,6 @@ def _packets(container: InputContainer, stream: VideoStream) -> Iterator[av.Pack
         yield from (packet for packet in container.demux(stream) if packet.size)
     except (av.InvalidDataError, av.EOFError):
         return
-
-
-def _stamped(packets: Iterator[av.Packet], numbers: np.ndarray) -> Iterator[av.Packet]:
-    """The decoder hands a packet's stamp on to its frame, so let the stamp be the frame's number."""
-    for packet, number in zip(packets, numbers, strict=False):
-        packet.pts = int(number)
-        yield packet
 
 
 def _seconds(stamps: np.ndarray, keys: np.ndarray, tick: float, rate: float) -> np.ndarray:

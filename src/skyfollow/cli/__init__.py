@@ -7,7 +7,7 @@ from importlib.util import find_spec
 import typer
 
 app = typer.Typer(help="Follow a chosen object through drone video.", no_args_is_help=True, add_completion=False)
-for verb in ("demo", "track", "batch", "ui", "bench", "eval", "train", "ablate", "import", "export"):
+for verb in ("demo", "track", "batch", "ui", "bench", "eval", "heatmaps", "train", "ablate", "import", "export"):
     module = f"skyfollow.cli.{verb.replace('import', 'import_')}"
     if find_spec(module):
         app.command(verb)(import_module(module).command)
@@ -15,7 +15,7 @@ for verb in ("demo", "track", "batch", "ui", "bench", "eval", "train", "ablate",
 EXTRAS = {
     **dict.fromkeys(["torch", "timm", "onnx", "safetensors", "accelerate", "yaml", "pydantic", "tensorboard"], "train"),
     **dict.fromkeys(["fastapi", "uvicorn"], "web"),
-    "matplotlib": "eval",
+    **dict.fromkeys(["matplotlib", "jinja2", "scipy"], "eval"),
     "ray": "ray",
 }
 

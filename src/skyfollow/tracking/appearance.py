@@ -17,47 +17,69 @@ class Appearance(NamedTuple):
     identity: np.ndarray  # [D]: a running mean of the target's identities, of unit length
     views: np.ndarray  # [V,D]: the dictionary of distinct identities; the first stays for good
     pictures: tuple[np.ndarray, ...]  # the pixels of each view
-    rivals: np.ndarray  # [R,D]: identities of things that were seen beside the target
+    rivals: np.ndarray  # [R,D]: identities of things that cannot be the target
 
     @classmethod
-    def of(cls, template: np.ndarray, identity: np.ndarray, picture: np.ndarray) -> "Appearance":
-        return cls(template, template, identity, identity[None], (picture,), np.zeros((0, len(identity)), np.float32))
+    def of(cls, target: Sighting) -> "Appearance":
+        template, identity = _described(target)
+        return cls(template, template, identity, identity[None], (picture_of(target),), identity[None][:0])
 
     def template(self, recent_share: float) -> np.ndarray:
-        blend = self.first + np.float32(recent_share) * (self.recent - self.first)
-        return blend / np.sqrt(np.einsum("...c,...c", blend, blend) + np.float32(1e-12))[..., None]
+        return _unit(self.first + np.float32(recent_share) * (self.recent - self.first))
 
-    def compare(self, identities: np.ndarray) -> tuple[list[float], list[float]]:
-        """Each identity's cosine with the target, and with the nearest rival."""
-        likeness = np.maximum(identities @ self.identity, (identities @ self.views.T).max(1))
-        return likeness.tolist(), (identities @ self.rivals.T).max(1, initial=-1).tolist()
+    def compare(self, identity: np.ndarray) -> tuple[float, float]:
+        """The cosine with the nearest view of the target, and with the nearest rival."""
+        likeness = max(float(self.identity @ identity), *(self.views @ identity).tolist())
+        return likeness, max((self.rivals @ identity).tolist(), default=-1.0)
 
-    def blended(self, template: np.ndarray, identity: np.ndarray, rate: float) -> "Appearance":
-        mean = self.identity + np.float32(rate) * (identity - self.identity)
-        recent = self.recent + np.float32(rate) * (template - self.recent)
-        return self._replace(recent=recent, identity=mean / np.sqrt(mean @ mean + np.float32(1e-12)))
-
-    def with_view(self, identity: np.ndarray, picture: np.ndarray) -> "Appearance":
-        if (self.views @ identity).max() > SAME_VIEW:
-            return self
-        views, pictures = np.vstack([self.views, identity]), (*self.pictures, picture)
-        if len(views) > MOST_VIEWS:
-            spare = 1 + int((views @ views.T - 2 * np.eye(len(views)))[1:-1].max(1).argmax())
-            views, pictures = np.delete(views, spare, 0), pictures[:spare] + pictures[spare + 1 :]
-        return self._replace(views=views, pictures=pictures)
+    def blended(self, target: Sighting, rate: float) -> "Appearance":
+        template, identity = _described(target)
+        mean = _unit(self.identity + np.float32(rate) * (identity - self.identity))
+        return self._with_view(target)._replace(
+            recent=self.recent + np.float32(rate) * (template - self.recent), identity=mean
+        )
 
     def with_rivals(self, identities: list[np.ndarray]) -> "Appearance":
         rivals = self.rivals
         for identity in identities:
-            rivals = np.vstack([rivals[rivals @ identity < SAME_VIEW], identity])
+            rivals = np.concatenate([rivals[rivals @ identity < SAME_VIEW], identity[None]])
         return self._replace(rivals=rivals[-MOST_RIVALS:])
 
-    def corrected(self, template: np.ndarray, identity: np.ndarray, picture: np.ndarray) -> "Appearance":
-        """A given box outranks what was learnt: it is no rival, and a recent look that disagrees was a mistake."""
+    def corrected(self, target: Sighting) -> "Appearance":
+        """A given box outranks what was learnt: it is no rival, and the search goes on from its look."""
+        template, identity = _described(target)
         rivals = self.rivals[self.rivals @ identity < SAME_VIEW]
-        return self.with_view(identity, picture)._replace(
-            first=template, recent=template, identity=identity, rivals=rivals
-        )
+        return self._with_view(target)._replace(first=template, recent=template, identity=identity, rivals=rivals)
+
+    def without(self, identities: list[np.ndarray]) -> "Appearance":
+        """Forget what was learnt from things that turn out not to be the target."""
+        if not identities:
+            return self
+        wrong = np.stack(identities).T
+        kept = [0, *1 + np.flatnonzero((self.views[1:] @ wrong).max(1) < SAME_VIEW)]
+        trimmed = self._replace(views=self.views[kept], pictures=tuple(self.pictures[index] for index in kept))
+        was_misled = (self.identity @ wrong).max() > SAME_VIEW
+        return trimmed._replace(recent=self.first, identity=self.views[0]) if was_misled else trimmed
+
+    def _with_view(self, target: Sighting) -> "Appearance":
+        _, identity = _described(target)
+        if (self.views @ identity).max() > SAME_VIEW:
+            return self
+        views, pictures = np.concatenate([self.views, identity[None]]), (*self.pictures, picture_of(target))
+        if len(views) > MOST_VIEWS:  # drop the one that another view stands in for best
+            spare = 1 + int((views @ views.T - 2 * np.eye(len(views)))[1:-1].max(1).argmax())
+            views, pictures = np.delete(views, spare, 0), pictures[:spare] + pictures[spare + 1 :]
+        return self._replace(views=views, pictures=pictures)
+
+
+def _described(sighting: Sighting) -> tuple[np.ndarray, np.ndarray]:
+    if sighting.template is None or sighting.identity is None:
+        raise ValueError("the evidence rule needs a model that gives templates and identities from its search")
+    return sighting.template, sighting.identity
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.sqrt(np.einsum("...c,...c", vectors, vectors) + np.float32(1e-12))[..., None]
 
 
 def picture_of(sighting: Sighting) -> np.ndarray:

@@ -5,6 +5,7 @@ it keeps its course over the ground while the camera moves, so a few thumbnails 
 """
 
 import math
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from skyfollow.tracking.frame import Frame
 WAYPOINT_GAP = 4  # frames
 WAYPOINTS = 4
 VELOCITY_RATE = 0.5  # the newest step's share of the velocity
-COASTING = 0.97  # the share of its speed that an unseen target is taken to keep, a frame
+COASTING = 0.99  # the share of its speed that an unseen target is taken to keep, a frame
 Pair = tuple[float, float]
 
 
@@ -27,61 +28,78 @@ class Waypoint(NamedTuple):
     seconds: float
 
 
-class Motion(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Motion:
     size: tuple[int, int]  # of the frame
     box: Box  # where the target should be in this frame, or is
-    before: Box  # the same for the frame before
+    held: Box  # where it was last seen in the picture, which is where a camera that follows it keeps it
     waypoints: tuple[Waypoint, ...]
-    velocity: Pair = (0.0, 0.0)  # in the picture, pixels a second
     seconds: float = 0.0  # since the start
+    velocity: Pair = (0.0, 0.0)  # in the picture, pixels a second
     frames: int = 0  # in view since the last waypoint
     unseen: float = 0.0  # usual frames from the last sighting to this frame
+    step: Pair = (0.0, 0.0)  # how far `box` was carried into this frame
     course: Pair = (0.0, 0.0)  # over the ground, pixels a second; known only out of view
-    shift: Pair = (0.0, 0.0)  # of the picture since the frame before; likewise
-    spectrum: np.ndarray | None = None  # of this frame; likewise
+    coasted: float = 0.0  # pixels along that course
+    spectrum: np.ndarray | None = None  # of this frame; kept only out of view
 
     @classmethod
-    def at(cls, frame: Frame, box: Box) -> "Motion":
-        return cls(frame.size, box, box, (Waypoint(frame.thumbnail, box.centre, 0.0),))
+    def at(cls, frame: Frame, box: Box, seconds: float = 0.0) -> "Motion":
+        return cls(frame.size, box, box, (Waypoint(frame.thumbnail, box.centre, seconds),), seconds)
 
     def advanced(self, frame: Frame, clock: Clock) -> "Motion":
         """The prediction for a new frame."""
         seconds, unseen = self.seconds + clock.elapsed, self.unseen + clock.frames
         ahead = clock.elapsed * min(1, 5 / clock.frames)  # after a break, an old velocity says little
         if self.spectrum is None:
-            box = frame.confine(self.box.moved(self.velocity[0] * ahead, self.velocity[1] * ahead))
-            return Motion(self.size, box, self.box, self.waypoints, self.velocity, seconds, self.frames, unseen)
+            step = self.velocity[0] * ahead, self.velocity[1] * ahead
+            box = frame.confine(self.box.moved(*step))
+            return Motion(self.size, box, self.held, self.waypoints, seconds, self.velocity, self.frames, unseen, step)
         (x, y), (u, v) = frame.shift_since(self.spectrum) or (0.0, 0.0), self.course
-        box, kept = frame.confine(self.box.moved(x + u * ahead, y + v * ahead)), COASTING**clock.frames
-        changes = {"box": box, "before": self.box, "course": (u * kept, v * kept), "spectrum": frame.spectrum}
-        return self._replace(seconds=seconds, unseen=unseen, shift=(x, y), **changes)  # type: ignore[arg-type]
+        step, kept = (x + u * ahead, y + v * ahead), COASTING**clock.frames
+        return replace(
+            self,
+            box=frame.confine(self.box.moved(*step)),
+            seconds=seconds,
+            unseen=unseen,
+            step=step,
+            course=(u * kept, v * kept),
+            coasted=self.coasted + math.hypot(u, v) * ahead,
+            spectrum=frame.spectrum,
+        )
 
     def over_ground(self, frame: Frame) -> "Motion":
         """This frame's prediction again, from the last waypoint, the camera's motion and the target's course."""
         if self.spectrum is not None:
             return self
         first, last = self.waypoints[0], self.waypoints[-1]
-        latest = camera.spectrum(last.thumbnail)
+        latest, span = camera.spectrum(last.thumbnail), last.seconds - first.seconds
         since, between = frame.shift_since(latest), camera.shift(camera.spectrum(first.thumbnail), latest, self.size)
-        if since is None or between is None or first is last:
-            return self._replace(box=frame.confine(self.box.moved(*since or (0, 0))), spectrum=frame.spectrum)
-        u, v = ((last.centre[n] - first.centre[n] - between[n]) / (last.seconds - first.seconds) for n in (0, 1))
-        ahead = min(self.seconds - last.seconds, 2 * (last.seconds - first.seconds))
+        if since is None or between is None or not span:
+            box = frame.confine(self.held.moved(*since)) if since and not span else self.box
+            return replace(self, box=box, spectrum=frame.spectrum)
+        u, v = ((last.centre[n] - first.centre[n] - between[n]) / span for n in (0, 1))
+        ahead = min(self.seconds - last.seconds, 2 * span)
         x, y = last.centre[0] + since[0] + u * ahead, last.centre[1] + since[1] + v * ahead
         box = frame.confine(Box.around(x, y, self.box.w, self.box.h))
-        return self._replace(box=box, course=(u, v), spectrum=frame.spectrum)
+        return replace(self, box=box, course=(u, v), spectrum=frame.spectrum)
 
     def seen_at(self, box: Box, frame: Frame, clock: Clock) -> "Motion":
-        if self.unseen > clock.frames or box.distance(self.box) > box.side:  # a find is a jump, not a movement
-            return Motion(self.size, box, box, (Waypoint(frame.thumbnail, box.centre, self.seconds),), (0, 0), self.seconds)
-        (x, y), (old_x, old_y), (u, v) = box.centre, self.before.centre, self.velocity
-        rate = 1 - (1 - VELOCITY_RATE) ** clock.frames
-        velocity = u + rate * ((x - old_x) / clock.elapsed - u), v + rate * ((y - old_y) / clock.elapsed - v)
+        if self.unseen > 3 * clock.frames or self.distance(box) > box.side:  # a find is a jump, not a movement
+            return Motion.at(frame, box, self.seconds)
+        (x, y), (old_x, old_y), (u, v) = box.centre, self.held.centre, self.velocity
+        rate, elapsed = 1 - (1 - VELOCITY_RATE) ** self.unseen, clock.elapsed * self.unseen / clock.frames
+        velocity = u + rate * ((x - old_x) / elapsed - u), v + rate * ((y - old_y) / elapsed - v)
         waypoints, frames = self.waypoints, (self.frames + 1) % WAYPOINT_GAP
         if not frames:
             waypoints = (*waypoints[1 - WAYPOINTS :], Waypoint(frame.thumbnail, (x, y), self.seconds))
-        return Motion(self.size, box, self.before, waypoints, velocity, self.seconds, frames)
+        return Motion(self.size, box, box, waypoints, self.seconds, velocity, frames)
+
+    def distance(self, box: Box) -> float:
+        """Pixels to the nearer of the two places where the target may be."""
+        return min(box.distance(self.box), box.distance(self.held))
 
     def spread(self, usual: float, growth: float) -> float:
-        """How far from `box` the target may be, in pixels. `usual` and `growth` (a frame) are in target sizes."""
-        return (usual + growth * max(self.unseen - 1, 0)) * math.sqrt(self.box.w * self.box.h + 64)
+        """How far from there it may be, in pixels. `usual` and `growth` (a frame) are in target sizes."""
+        size = math.sqrt(self.box.w * self.box.h + 64)  # the smallest targets move most for their size
+        return (usual + growth * max(self.unseen - 1, 0)) * size + 0.25 * self.coasted

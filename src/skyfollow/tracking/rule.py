@@ -27,6 +27,9 @@ class Track(Generic[Memory]):
     frame_size: tuple[int, int]  # width, height
     memory: Memory  # the rule's own
 
+    def remembering(self, memory: Memory) -> "Track[Memory]":
+        return Track(self.result, self.template, self.clock, self.frame_size, memory)
+
 
 class Sighting(NamedTuple):
     """Something in the frame that may be the target."""
@@ -70,6 +73,10 @@ class Rule(ABC, Generic[Memory]):
     @abstractmethod
     def commit(self, track: Track[Memory], frame: Frame, seen: Sequence[Sighting]) -> Track[Memory]:
         """Choose among the sightings, or none of them, and learn from the choice."""
+
+    def reject(self, track: Track[Memory], frame: Frame, seen: Sequence[Sighting]) -> Track[Memory]:
+        """As `commit`, when a person says that the target is not in this frame."""
+        return self.commit(track, frame, [])
 
     def views(self, memory: Memory) -> list[np.ndarray]:
         """Small BGR pictures of the target as it is remembered."""

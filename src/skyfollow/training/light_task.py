@@ -34,7 +34,7 @@ class LightRecipe(Recipe):
     rule: dict[str, Any] = field(default_factory=dict)  # changes to its tracking rule
     int8: bool = True  # also export the backbone in int8, which CPUs then run
     scenes: int = 8  # a step, on each device
-    crop_sides: tuple[int, ...] = (128, 96, 128, 144, 128, 112, 128, 176)  # pixels, taken in turn; multiples of 16
+    crop_sides: tuple[int, ...] = (112, 128, 96, 112, 128, 96, 112, 160)  # pixels, taken in turn; multiples of 16
     validation_batches: int = 24
     head_rate: float = 0.012  # a step's size at its peak, as a share of a fresh weight's
     backbone_rate: float = 0.0015  # the same for pretrained weights

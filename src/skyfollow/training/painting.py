@@ -44,14 +44,14 @@ def bend(cutout: np.ndarray, random: Random, pixels: float) -> np.ndarray:
     return cv2.remap(cutout, flow[..., 0] + x, flow[..., 1] + y, cv2.INTER_LINEAR)
 
 
-def recolour(cutout: np.ndarray, random: Random) -> np.ndarray:
+def recolour(cutout: np.ndarray, random: Random, strength: float) -> np.ndarray:
     """The same shape in other colours: a look-alike that only its colour gives away."""
-    mixing = np.eye(4)
+    mixing = np.eye(4, 5)
     mixing[:3, :3] = np.eye(3)[random.permutation(3)] * np.exp(random.normal(0, 0.25, 3) + random.normal(0, 0.35))
-    if random.random() < 0.25:
-        mixing[:3, :3] *= -0.8
-        return cv2.transform(cutout, np.column_stack([mixing, [230, 230, 230, 0]]))
-    return cv2.transform(cutout, mixing)
+    if strength > 1:  # light for dark
+        mixing[:3, :3], mixing[:3, 4] = -0.8 * mixing[:3, :3], 230
+        return cv2.transform(cutout, mixing)
+    return cv2.transform(cutout, np.eye(4, 5) + strength * (mixing - np.eye(4, 5)))
 
 
 def blend(view: np.ndarray, layer: np.ndarray, alpha: np.ndarray) -> None:
@@ -107,5 +107,5 @@ def degrade(view: np.ndarray, random: Random, coarseness: float, grey: bool) -> 
         view = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
     gain = np.exp(random.normal(0, 0.16) + random.normal(0, 0.025, 3))
     colours = np.full((3, 3), gain.mean() / 3) if grey else np.diag(gain)
-    lit = cv2.addWeighted(view := cv2.transform(view, colours), 1, view, 0, random.normal(0, 10))
-    return cv2.resize(lit, size)
+    view = cv2.transform(view, colours)
+    return cv2.resize(cv2.addWeighted(view, 1, view, 0, random.normal(0, 10)), size)

@@ -13,6 +13,7 @@ from skyfollow.training.datasets import Clip, Photo, Record, read_image
 
 Item = TypeVar("Item")
 CUTOUT_SIDE = 56  # pixels: √(w·h) of a stored cut-out
+MARGIN = 6  # clear pixels around a cut-out, into which it can bend
 LEAST_SIDE = 10  # pixels: smaller objects carry too little to learn from
 CLIP_FRAMES = 6  # frames decoded at one visit to a video
 CLIP_SPREAD = 25  # frames: the deviation of their distance from the middle one
@@ -113,7 +114,17 @@ def load_cutout(record: Record, random: np.random.Generator) -> Cutout | None:
     else:
         masks = ((number, record.outlines[number]) for number in _visit(record, random))
         views = [_cut(read_image(record.frames[n]), _read_mask(mask)) for n, mask in masks if isinstance(mask, Path)]
-    return [view for view in views if view is not None] or None
+    cutout = [view for view in views if view is not None]
+    is_chosen = cutout and (isinstance(record, Photo) or len(cutout) > 1 or random.random() < _appeal(cutout[0]))
+    return cutout if is_chosen else None
+
+
+def _appeal(cutout: np.ndarray) -> float:
+    """Drones see whole objects, and often people. Photographs favour close-ups that the frame cuts off."""
+    solid = cutout[MARGIN:-MARGIN, MARGIN:-MARGIN, 3] > 127
+    is_whole = max(edge.mean() for edge in (solid[0], solid[-1], solid[:, 0], solid[:, -1])) < 0.3
+    is_upright = len(solid) > 1.6 * solid.shape[1]
+    return (1.0 if is_whole else 0.3) * (1.0 if is_upright else 0.45)
 
 
 def _cut(image: np.ndarray, mask: np.ndarray) -> np.ndarray | None:
@@ -124,13 +135,8 @@ def _cut(image: np.ndarray, mask: np.ndarray) -> np.ndarray | None:
     scale = CUTOUT_SIDE / math.sqrt(w * h)
     patch = np.dstack([image[y : y + h, x : x + w], mask[y : y + h, x : x + w]])
     patch = cv2.resize(patch, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    return cv2.copyMakeBorder(patch, 6, 6, 6, 6, cv2.BORDER_REPLICATE) * _alpha_frame(patch.shape, 6)
-
-
-def _alpha_frame(shape: tuple[int, ...], margin: int) -> np.ndarray:
-    keep = np.ones((shape[0] + 2 * margin, shape[1] + 2 * margin, 4), np.uint8)
-    keep[..., 3] = np.pad(np.ones(shape[:2], np.uint8), margin)
-    return keep
+    margins = [(MARGIN, MARGIN)] * 2
+    return np.dstack([np.pad(patch[..., :3], [*margins, (0, 0)], "edge"), np.pad(patch[..., 3], margins)])
 
 
 def _cut_from_box(photo: Photo, random: np.random.Generator) -> np.ndarray | None:

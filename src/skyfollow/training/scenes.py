@@ -67,7 +67,7 @@ class SceneMaker:
     def _cutout_shelf(self, records: Sequence[Record]) -> Shelf[Cutout]:
         is_slow = isinstance(records[0], Photo) or len(records[0].frames) > 1
         load = partial(load_cutout, random=self.random)
-        return Shelf(lambda: load(self._one_of(records)), 8000, 30 if is_slow else 5, self.random)
+        return Shelf(lambda: load(self._one_of(records)), 8000, 30 if is_slow else 10, self.random)
 
     def _one_of(self, items: Sequence[Any]) -> Any:
         return items[self.random.integers(len(items))]
@@ -94,6 +94,9 @@ class SceneMaker:
         for view in views:
             if view.boxes and self._chance(0.17):
                 view.cover(self._scenery(), painting.cover_shape(side, self._one_of(view.boxes), random))
+            if view.boxes and self._chance(0.1):
+                shade = painting.cover_shape(side, self._one_of(view.boxes), random)
+                painting.blend(view.pixels, cv2.convertScaleAbs(view.pixels, alpha=random.uniform(0.25, 0.7)), shade)
         frame, boxes, visible = np.array([0, 0, side, side]), np.tile(NOWHERE, (2, TARGETS, 1)), np.zeros((2, TARGETS))
         for number, view in enumerate(views):
             for index, box in enumerate(view.boxes[:TARGETS]):
@@ -101,7 +104,7 @@ class SceneMaker:
         # People draw boxes loose or tight. Both views share the habit, so the network learns to keep it.
         habit = random.normal([-0.01, -0.01, 0.01, 0.01], 0.04, (TARGETS, 4)) * (random.random((TARGETS, 1)) < 0.5)
         boxes += habit * np.tile(boxes[..., 2:] - boxes[..., :2], 2)
-        coarseness, grey = random.uniform(1.2, 3.4) if self._chance(0.35) else 1, self._chance(0.04)
+        coarseness, grey = random.uniform(1.2, 3.4) if self._chance(0.27) else 1, self._chance(0.04)
         pixels = [
             painting.degrade(v.pixels, random, coarseness * math.exp(random.normal(0, 0.25)), grey) for v in views
         ]
@@ -163,17 +166,18 @@ class SceneMaker:
         return picture.render(np.column_stack([np.eye(2) * scale, -corner * scale]), self.side)
 
     def _paste_targets(self, views: list[_View]) -> None:
-        random, cutout = self.random, None
+        random, cutout, angle = self.random, None, 0.0
         sun = np.array([random.normal(0, 0.7), random.uniform(-0.5, 0.5), random.uniform(0.3, 0.75)])
         has_shadows = self._chance(0.4)
         for _ in range(len(views[0].boxes), TARGETS + self._chance(0.3)):
-            if cutout is not None and self._chance(0.2):
-                colours = random.integers(2**32)
-                cutout = [painting.recolour(pose, np.random.default_rng(colours)) for pose in cutout]
+            is_twin = cutout is not None and self._chance(0.33)
+            if cutout is not None and is_twin:
+                colours, strength = random.integers(2**32), random.uniform(0.2, 1.3)
+                cutout = [painting.recolour(pose, np.random.default_rng(colours), strength) for pose in cutout]
             else:
-                cutout = self._draw(self.cutouts)
-            angle, mirror = random.uniform(-math.pi, math.pi) * self._chance(0.25), self._chance(0.5)
-            gain, slimness = np.exp(random.normal(0, 0.08, 3) + random.normal(0, 0.15)), 1 - 0.4 * self._chance(0.15)
+                cutout, angle = self._draw(self.cutouts), random.uniform(-math.pi, math.pi) * self._chance(0.22)
+            mirror, slimness = self._chance(0.5), 1 - 0.4 * self._chance(0.15)
+            gain = np.exp(random.normal(0, 0.08, 3) + random.normal(0, 0.15))
             for view in views:
                 pose = self._one_of(cutout)
                 pose = painting.bend(pose, random, random.uniform(1, 4.5)) if self._chance(0.5) else pose
@@ -183,12 +187,22 @@ class SceneMaker:
                     continue
                 turn = random.normal(0, 0.7 if self._chance(0.25) else 0.13)
                 linear = distortion(random, angle + turn, 0.13, mirror ^ self._chance(0.15)) * [slimness, 1]
-                for _ in range(4):
-                    matrix = self._place(outline, linear, 0.37)
-                    box = bounds(outline, matrix)
-                    if all(covered(other, box) < 0.35 for other in view.boxes):
-                        break
+                matrix = self._find_room(view, outline, linear, touching=self._chance(0.5 if is_twin else 0.12))
+                box = bounds(outline, matrix)
                 if has_shadows:
                     painting.cast_shadow(view.pixels, pose, matrix, box, sun * np.exp(random.normal(0, 0.2, 3)))
                 painting.paste(view.pixels, pose, matrix, box, gain * math.exp(random.normal(0, 0.1)))
                 view.add(box)
+
+    def _find_room(self, view: _View, outline: np.ndarray, linear: np.ndarray, touching: bool) -> np.ndarray:
+        """A place clear of the other targets, or `touching` the last, so that boxes learn not to swallow a herd."""
+        if touching and view.boxes and view.boxes[-1] is not NOWHERE:
+            low, high, angle = view.boxes[-1][:2], view.boxes[-1][2:], self.random.uniform(0, 2 * math.pi)
+            step = np.array([math.cos(angle), math.sin(angle)]) * (high - low) * self.random.uniform(0.45, 0.95)
+            side = math.sqrt((high - low).prod()) * math.exp(self.random.normal(0, 0.1))
+            return placement(outline, linear, (low + high) / 2 + step, side)
+        for _ in range(4):
+            matrix = self._place(outline, linear, 0.37)
+            if all(covered(other, bounds(outline, matrix)) < 0.35 for other in view.boxes):
+                break
+        return matrix

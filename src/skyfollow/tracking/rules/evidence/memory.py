@@ -1,0 +1,59 @@
+"""What the rule carries from frame to frame."""
+
+from typing import NamedTuple
+
+from skyfollow.box import Box
+from skyfollow.tracking.appearance import Appearance
+from skyfollow.tracking.motion import Motion
+from skyfollow.tracking.sweep import Sweep
+
+MOST_NEIGHBOURS = 8
+NEIGHBOUR_LIFE = 4  # frames for which one is kept without being seen
+NO_CLUTTER = -3.0  # log odds
+
+
+class Lead(NamedTuple):
+    """Something that may be the target, and is being confirmed."""
+
+    box: Box
+    frames: int
+    odds: float  # a running mean
+
+
+class Neighbour(NamedTuple):
+    """A look-alike near the target, followed by its position."""
+
+    box: Box
+    unseen: int = 0
+
+
+class Memory(NamedTuple):
+    appearance: Appearance
+    motion: Motion
+    clutter: float = NO_CLUTTER  # what the best look-alike's match has lately been worth
+    usual_match: float = 0.8
+    usual_likeness: float = 0.92
+    usual_looks: float = 3.0
+    age: int = 0  # frames on the target
+    missed: int = 0  # frames in a row without it
+    probation: int = 0  # frames left before a find is taken as settled
+    neighbours: tuple[Neighbour, ...] = ()
+    lead: Lead | None = None
+    sweep: Sweep | None = None
+
+    def moved(self, motion: Motion) -> "Memory":
+        """In a new frame: what is near the target is taken to move with it."""
+        if not self.neighbours and not self.lead:
+            return self._replace(motion=motion)
+        kept = (Neighbour(box.moved(*motion.step), unseen + 1) for box, unseen in self.neighbours)
+        neighbours = tuple(neighbour for neighbour in kept if neighbour.unseen <= NEIGHBOUR_LIFE)
+        lead = self.lead and self.lead._replace(box=self.lead.box.moved(*motion.step))
+        return self._replace(motion=motion, neighbours=neighbours, lead=lead)
+
+    def is_neighbour(self, box: Box) -> bool:
+        reach = min(0.6 * box.side, self.motion.distance(box))
+        return any(box.distance(neighbour.box) < reach for neighbour in self.neighbours)
+
+    def with_neighbours(self, boxes: list[Box]) -> "Memory":
+        unseen = [old for old in self.neighbours if all(old.box.distance(box) > 0.6 * box.side for box in boxes)]
+        return self._replace(neighbours=(*map(Neighbour, boxes), *unseen)[:MOST_NEIGHBOURS])

@@ -1,0 +1,146 @@
+"""The rule's decisions: found or not, and which."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from skyfollow.box import Box
+from skyfollow.runtime.crops import Crop
+from skyfollow.runtime.model import Model, Response
+from skyfollow.tracking.appearance import Appearance
+from skyfollow.tracking.frame import Frame
+from skyfollow.tracking.motion import Motion
+from skyfollow.tracking.peaks import peaks
+from skyfollow.tracking.result import Result, State
+from skyfollow.tracking.rule import Rule, Sighting, Track, describe
+from skyfollow.tracking.rules.evidence import looking
+from skyfollow.tracking.rules.evidence.learning import learn_rivals, learn_target
+from skyfollow.tracking.rules.evidence.memory import Lead, Memory
+from skyfollow.tracking.rules.evidence.settings import Settings
+from skyfollow.tracking.rules.evidence.weighing import Weighed, weigh
+
+LEAST_MATCH, MOST_PEAKS = 0.1, 4
+APART = 0.05  # IoU under which a sighting is another object, not a part of the target
+
+
+@dataclass(frozen=True)
+class EvidenceRule(Settings, Rule[Memory]):
+    def start(self, model: Model, frame: Frame, box: Box, known: Memory | None) -> tuple[np.ndarray, Memory]:
+        template, crop = model.template(frame.pixels, box), model.crop.around(box, self.wide_side)
+        (around,) = model.search(frame.pixels, [crop], [template])
+        target = describe(model, frame, [Sighting(box, 1.0, around)])[0]._replace(template=template)
+        memory = Memory(known.appearance.corrected(target) if known else Appearance.of(target), Motion.at(frame, box))
+        memory, crops = looking.sweep(self, memory, model.crop, frame, self.first_survey, [crop])
+        for response in [around, *model.search(frame.pixels, crops, [template] * len(crops))]:
+            if others := [s for s in peaks(response, LEAST_MATCH, MOST_PEAKS) if s.box.iou(box) < APART]:
+                memory = learn_rivals(self, memory, describe(model, frame, others))
+        return template, memory
+
+    def predict(self, track: Track[Memory], frame: Frame) -> Track[Memory]:
+        memory = track.memory
+        if memory.motion.size != frame.size:
+            memory = memory._replace(motion=Motion.at(frame, track.result.box), neighbours=(), lead=None)
+        return track.remembering(memory.moved(memory.motion.advanced(frame, track.clock)))
+
+    def plan(self, model: Model, track: Track[Memory], frame: Frame) -> list[Crop]:
+        return looking.first_look(self, track.memory, model.crop)
+
+    def replan(
+        self, model: Model, track: Track[Memory], frame: Frame, seen: Sequence[Sighting]
+    ) -> tuple[Track[Memory], list[Crop]]:
+        memory, crops = looking.second_look(self, track.memory, model.crop, frame, seen)
+        return track.remembering(memory), crops
+
+    def propose(self, model: Model, track: Track[Memory], response: Response) -> list[Sighting]:
+        return peaks(response, LEAST_MATCH, MOST_PEAKS)
+
+    def wants_description(self, track: Track[Memory], seen: Sequence[Sighting]) -> bool:
+        memory, best = track.memory, seen[0]
+        is_plain = len(seen) == 1 and best.match > 0.9 * memory.usual_match and best.box.iou(memory.motion.box) > 0.4
+        return not is_plain or memory.age % self.learn_every == 0 or bool(memory.missed or memory.probation)
+
+    def commit(self, track: Track[Memory], frame: Frame, seen: Sequence[Sighting]) -> Track[Memory]:
+        memory = track.memory
+        ranked = weigh(self, memory, seen)
+        best = ranked[0] if ranked else None
+        if best and best.odds > 0 and memory.missed < 2 and memory.motion.distance(best.box) < best.box.side:
+            return self._keep(track, frame, best, ranked)
+        lead = _follow(memory.lead, best.box, best.odds) if best and best.odds > self.lead else None
+        if best and lead and best.odds > 0 and self._is_confirmed(lead):
+            return self._found(track, frame, best, ranked, memory._replace(probation=self.probation, lead=None))
+        return self._missed(track, frame, lead, ranked)
+
+    def reject(self, track: Track[Memory], frame: Frame, seen: Sequence[Sighting]) -> Track[Memory]:
+        memory = track.memory
+        appearance = memory.appearance.without([s.identity for s in seen if s.identity is not None])
+        memory = learn_rivals(self, memory._replace(appearance=appearance), seen)
+        track = replace(track, template=appearance.template(self.recent_share), memory=memory)
+        return self._missed(track, frame, None, [])
+
+    def views(self, memory: Memory) -> list[np.ndarray]:
+        return list(memory.appearance.pictures)
+
+    def _is_confirmed(self, lead: Lead) -> bool:
+        return lead.odds > 0 and lead.frames * (2 if lead.odds > self.sure else 1) >= self.confirm
+
+    def _keep(self, track: Track[Memory], frame: Frame, chosen: Weighed, ranked: list[Weighed]) -> Track[Memory]:
+        """Stay with the object in hand, unless another has looked clearly more like the target for a few frames."""
+        memory = track.memory
+        others = [w for w in ranked if w.box.iou(chosen.box) < APART]
+        rival = max(others, key=lambda w: w.looks, default=None)
+        margin = rival.looks - max(chosen.looks, -1) - self.challenge if rival else -math.inf
+        lead = _follow(memory.lead, rival.box, margin) if rival and margin > -self.challenge else None
+        if rival and lead and self._is_confirmed(lead):
+            memory = memory._replace(probation=self.probation, lead=None, neighbours=())
+            return self._found(track, frame, rival._replace(odds=self.sure), ranked, memory)
+        if lead and lead.frames > 2 * self.confirm:
+            lead = None
+        if chosen.odds > self.sure and not lead:
+            if not memory.probation or chosen.looks > memory.usual_looks - self.challenge:
+                memory = learn_rivals(self, memory, [w.sighting for w in others])
+        is_on_trial = memory.probation and chosen.looks < memory.usual_looks - self.challenge
+        memory = memory if is_on_trial or lead else learn_target(self, memory, chosen)
+        return self._found(
+            track, frame, chosen, ranked, memory._replace(probation=max(memory.probation - 1, 0), lead=lead)
+        )
+
+    def _found(
+        self, track: Track[Memory], frame: Frame, chosen: Weighed, ranked: list[Weighed], memory: Memory
+    ) -> Track[Memory]:
+        old, new = memory.motion.box, chosen.box
+        rate = 0.8 if memory.missed > 1 else self.size_rate * min(chosen.sighting.match / 0.7, 1)
+        box = frame.confine(Box.around(*new.centre, old.w + rate * (new.w - old.w), old.h + rate * (new.h - old.h)))
+        motion = memory.motion.seen_at(box, frame, track.clock)
+        is_same = memory.appearance.recent is track.memory.appearance.recent
+        template = track.template if is_same else memory.appearance.template(self.recent_share)
+        others = tuple(w.candidate for w in ranked if w.sighting is not chosen.sighting)
+        result = Result(box, _score(chosen.odds, self.found_calibration), State.TRACKING, motion.velocity, others)
+        memory = memory._replace(motion=motion, age=memory.age + 1, missed=0)
+        return Track(result, template, track.clock, track.frame_size, memory)
+
+    def _missed(self, track: Track[Memory], frame: Frame, lead: Lead | None, ranked: list[Weighed]) -> Track[Memory]:
+        memory = track.memory._replace(motion=track.memory.motion.over_ground(frame))
+        motion = memory.motion
+        # What is seen too far away, too soon, is something else, and so is what continues a known look-alike.
+        reach = motion.spread(1.0, 3 * self.growth) if motion.unseen < 4 else math.inf
+        others = [w for w in ranked if w.is_neighbour or motion.distance(w.box) > reach]
+        memory = learn_rivals(self, memory, [w.sighting for w in others if w.looks < memory.usual_looks - 1])
+        sweep = memory.sweep if memory.missed else None
+        memory = memory._replace(missed=memory.missed + 1, lead=lead, sweep=sweep)
+        box = frame.confine(lead.box) if lead and lead.odds > self.lead / 2 else motion.box
+        state = State.OCCLUDED if memory.missed < self.lost_after else State.LOST
+        score = _score(lead.odds if lead else -2 * self.sure, self.missed_calibration)
+        candidates = tuple(w.candidate._replace(reason="not confirmed") if w.odds > 0 else w.candidate for w in ranked)
+        return replace(track, result=Result(box, score, state, (0.0, 0.0), candidates), memory=memory)
+
+
+def _follow(lead: Lead | None, box: Box, odds: float) -> Lead:
+    if lead and lead.box.distance(box) < box.side:
+        return Lead(box, lead.frames + 1, (lead.odds + odds) / 2)
+    return Lead(box, 1, odds)
+
+
+def _score(odds: float, calibration: tuple[float, float]) -> float:
+    return 0.5 + 0.5 * math.tanh((calibration[0] * odds + calibration[1]) / 2)

@@ -1,0 +1,48 @@
+"""The rule's settings. Evidence is in log odds, and distances are in target sizes, √(w·h)."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Settings:
+    identity: bool = True  # use the embedder and the memory of look-alikes
+
+    # Where to look. Sides are in a crop's pixels, and multiples of 16; the model's own side serves a steady target.
+    crowd_side: int = 128  # while a look-alike is near
+    wide_side: int = 160  # after a miss
+    sweep_side: int = 112  # each part of the search of the whole frame
+    lost_pixels: int = 36000  # the crops of one frame without the target hold about this many
+    first_survey: int = 8  # crops searched for look-alikes at the start
+    survey_every: int = 24  # frames between later ones
+    lost_after: int = 30  # missed frames, after which `occluded` becomes `lost`
+
+    # What counts as evidence.
+    match_weight: float = 2.2  # for the matcher's own log odds
+    likeness_weight: float = 5.0  # for the identity's cosine, less the target's usual one
+    sudden_weight: float = 7.0  # added to that while the last sighting is fresh: looks change slowly
+    rival_weight: float = 15.0  # against a cosine with a known look-alike that comes near that with the target
+    rival_margin: float = 0.05  # how near
+    neighbour_cost: float = 3.0  # for being where a look-alike was a frame ago
+    near: float = 4.5  # for being where the target should be
+    far: float = 0.5  # for being anywhere else, in a scene without look-alikes
+    clutter_weight: float = 0.5  # against that, for the evidence that this scene's best look-alike earns
+    spread: float = 0.3  # the distance at which `near` begins to fall
+    growth: float = 0.07  # of that distance, each frame without the target
+    falloff: float = 1.5
+    shape_weight: float = 2.0  # against a change in log width and log height
+
+    # What to believe.
+    sure: float = 3.0  # evidence that needs no second look, and from which the tracker may learn
+    lead: float = -2.0  # evidence that is worth another look in the next frame
+    confirm: int = 4  # frames that a find must last; half as many if it is sure
+    challenge: float = 2.0  # by how much another object must look better than the one that is followed
+    probation: int = 20  # frames after a find in which the search goes on
+    found_calibration: tuple[float, float] = (1.0, 0.0)  # slope and offset from evidence to the score's log odds
+    missed_calibration: tuple[float, float] = (0.3, -1.0)  # the same, on frames where the target is not found
+
+    # What to learn.
+    learn_every: int = 3  # frames
+    learn_match: float = 0.5  # the least matcher score to learn from
+    learning_rate: float = 0.25  # the newest look's share of the recent template and identity
+    recent_share: float = 0.5  # the recent template's share of the one searched for; the rest is the first
+    size_rate: float = 0.4  # the newest size's share of the box's

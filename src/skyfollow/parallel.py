@@ -1,14 +1,19 @@
 """Run independent jobs here, in worker processes, or on a Ray cluster."""
 
 import logging
-import multiprocessing
+import multiprocessing.connection
 import os
+import secrets
 import signal
+import socket
+import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
 Job = TypeVar("Job")
@@ -19,7 +24,7 @@ DIED = "its worker process died: it crashed, was killed or ran out of memory"
 @dataclass(frozen=True)
 class Workers:
     count: int | None = None  # jobs at a time; None is one for each core, of this machine or of the cluster
-    ray: bool = False  # use the cluster that RAY_ADDRESS or `ray start` names; Ray starts a local one if there is none
+    ray: str | None = None  # a Ray cluster: host:port, `auto` for the running one, or `local` for a new one
     gpus: float = 0  # the share of a GPU that Ray reserves for each job
 
     def __post_init__(self) -> None:
@@ -36,7 +41,8 @@ class Workers:
         if not waiting:
             return
         if self.ray:
-            yield from _on_ray(work, waiting, self)
+            with ray_cluster(self.ray):
+                yield from _on_ray(work, waiting, self)
         elif self.count == 1:
             yield from ((job, _attempt(work, job)) for job in reversed(waiting))
         else:
@@ -100,19 +106,65 @@ def _serve(lifeline: "multiprocessing.connection._ConnectionBase") -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+@contextmanager
+def ray_cluster(address: str) -> Iterator[str]:
+    """Stay connected to a cluster, and yield its host:port. `local` starts one that only this machine can reach."""
+    settings, options = {"RAY_USAGE_STATS_ENABLED": "0"}, dict[str, object](logging_level=logging.ERROR)
+    homes = ["HOME", "USERPROFILE"] if address == "local" else []
+    if address == "local":
+        settings["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # on every system, this means loopback only
+        settings |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
+        real_homes = {name: os.environ[name] for name in homes if name in os.environ}
+        options |= {"include_dashboard": False, "runtime_env": {"env_vars": real_homes}}
+    elif address != "auto":
+        _check_reachable(address)
+    with _environment(settings), tempfile.TemporaryDirectory() as home:
+        import ray
+
+        if is_ours := not ray.is_initialized():
+            # A head that finds no cluster file in its home asks the cloud's metadata service, even with statistics off.
+            Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+            with _environment(dict.fromkeys(homes, home)):
+                ray.init(address, **options)
+        try:
+            yield ray.get_runtime_context().gcs_address
+        finally:
+            if is_ours:
+                ray.shutdown()
+
+
+def _check_reachable(address: str) -> None:
+    """Ray itself would go on trying for many minutes."""
+    host, _, port = address.rpartition("//")[2].rpartition(":")
+    if not host or not port.isdecimal() or int(port) > 65535:
+        raise ValueError(f"a Ray address is host:port, auto or local, not {address!r}")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+    except OSError as error:
+        raise ConnectionError(f"no Ray cluster answers at {address}: {error.strerror or error}") from None
+
+
+@contextmanager
+def _environment(changes: dict[str, str]) -> Iterator[None]:
+    before = {name: os.environ[name] for name in changes if name in os.environ}
+    os.environ.update(changes)
+    try:
+        yield
+    finally:
+        for name in changes:
+            os.environ.pop(name, None)
+        os.environ.update(before)
+
+
 def _on_ray(
     work: Callable[[Job], Answer], waiting: list[Job], workers: Workers
 ) -> Iterator[tuple[Job, Answer | Exception]]:
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     import ray
 
-    is_ours = not ray.is_initialized()
-    if is_ours:
-        ray.init(include_dashboard=False, logging_level=logging.ERROR)
+    if workers.gpus and not ray.cluster_resources().get("GPU"):
+        raise ValueError("the Ray cluster has no GPU")
     task, running = ray.remote(_attempt).options(num_gpus=workers.gpus, max_retries=1), {}
     try:
-        if workers.gpus and not ray.cluster_resources().get("GPU"):
-            raise ValueError("the Ray cluster has no GPU")
         while waiting or running:
             while waiting and len(running) < (workers.count or 10_000):
                 job = waiting.pop()
@@ -124,5 +176,3 @@ def _on_ray(
     finally:
         for reference in running:
             ray.cancel(reference, force=True)
-        if is_ours:
-            ray.shutdown()

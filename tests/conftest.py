@@ -29,7 +29,7 @@ def scene_video(scene, tmp_path_factory):
     path = tmp_path_factory.mktemp("scene") / "scene.mp4"
     with av.open(str(path), "w") as file:
         stream = file.add_stream("libx264", scene.fps, options={"crf": "16", "preset": "veryfast"})
-        stream.width, stream.height = scene.size
+        stream.codec_context.width, stream.codec_context.height = scene.size
         for frame in scene:
             file.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "bgr24")))
         file.mux(stream.encode())

@@ -23,8 +23,7 @@ def export_model(model: str | Path, folder: Path, side: int | None = None, boxes
     """Write graphs that search one crop of `side` pixels and describe `boxes` boxes. Returns the contract."""
     file = ModelFile.read(model)
     probed, scene = ProbedModel(file), Scene(size=(640, 360), frames=1)
-    frame, box = scene.frame(0), scene.truth(0)
-    assert box is not None
+    frame, box = scene.frame(0), scene.first_box
     crop, template = probed.crop.around(box, side), probed.template(frame, box)
     described = [box.moved(2 * index, index) for index in range(boxes)]
     try:
@@ -50,7 +49,7 @@ def export_model(model: str | Path, folder: Path, side: int | None = None, boxes
 
 
 def _latest_inputs(calls: Iterable[Call]) -> dict[str, dict[str, np.ndarray]]:
-    inputs = {}
+    inputs: dict[str, dict[str, np.ndarray]] = {}
     for call in calls:
         inputs.update({call.name: call.arguments[0]} if call.name.endswith(".onnx") else _latest_inputs(call.inside))
     return inputs

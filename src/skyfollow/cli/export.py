@@ -5,10 +5,12 @@ from typing import Annotated
 
 import typer
 
+from skyfollow.cli.track import Model
+
 
 def command(
     output: Annotated[Path, typer.Option("--output", "-o", help="Folder for the graphs and their samples.")],
-    model: Annotated[str, typer.Option(help="A shipped model's name, or a model file.")] = "default",
+    model: Model = "default",
     side: Annotated[
         int | None, typer.Option(min=32, max=2048, help="The search crop's side in pixels; else the model's own.")
     ] = None,

@@ -8,6 +8,7 @@ import numpy as np
 
 LENGTH, BREADTH = 2400, 1200  # of one repeat; x runs along the main road
 BRIDGE = 200  # the deck covers x from 0 to here
+BRIDGE_SHADOW = 18  # beyond the deck
 LANE = 34
 SUN = (5, 6)  # where the shadow of a car falls
 _VERGE = 2 * LANE + 30
@@ -31,14 +32,14 @@ def paint_ground(seed: int) -> np.ndarray:
         side = random.choice([-1, 1])
         _paint_farm(ground, random, x + int(random.integers(-40, 40)), side)
         trees += [(x + 155 + random.normal(0, 30), road_y(x) + side * random.uniform(130, 260)) for _ in range(9)]
-    for x, y in trees:
-        if BRIDGE + 30 < x < LENGTH - 40 and abs(y - road_y(x)) > _VERGE + 18:
-            _paint_tree(ground, random, int(x), int(y))
+    for along, across in trees:
+        if BRIDGE + 30 < along < LENGTH - 40 and abs(across - road_y(along)) > _VERGE + 18:
+            _paint_tree(ground, random, int(along), int(across))
     _paint_bridge(ground)
     for cell, depth in ((150, 4), (24, 2.5), (5, 2.5), (2, 3.5)):
         noise = np.clip(random.normal(128, depth, (BREADTH // cell, LENGTH // cell)), 0, 255).astype(np.uint8)
-        noise = cv2.cvtColor(cv2.resize(noise, (LENGTH, BREADTH)), cv2.COLOR_GRAY2BGR)
-        cv2.addWeighted(ground, 1, noise, 1, -128, dst=ground)
+        grain = cv2.cvtColor(cv2.resize(noise, (LENGTH, BREADTH)), cv2.COLOR_GRAY2BGR)
+        cv2.addWeighted(ground, 1, grain, 1, -128, dst=ground)
     return ground
 
 
@@ -57,10 +58,9 @@ def _paint_fields(ground: np.ndarray, random: np.random.Generator) -> list[tuple
     for top, bottom in pairwise([0, 330, 600, 880, BREADTH]):
         edges = [0, *(np.arange(400, LENGTH, 350) + random.integers(-90, 90, 6)).tolist(), LENGTH]
         for (left, right), kind in zip(pairwise(edges), np.resize(random.permutation(len(_CROPS)), 7), strict=True):
-            field, gap, slant = ground[top:bottom, left:right], random.integers(7, 13), random.integers(-30, 30)
+            field, gap, slant = ground[top:bottom, left:right], random.integers(7, 13), int(random.integers(-30, 30))
             field[:] = _CROPS[kind]
-            furrows = field.shape[1] + 60
-            for at in range(-60, furrows, gap):
+            for at in range(-60, field.shape[1] + 60, gap):
                 ends = [(at, 0), (at + slant, 400)] if kind % 2 else [(0, at), (600, at + slant)]
                 cv2.line(field, ends[0], ends[1], _shade(_CROPS[kind], random.uniform(0.84, 0.95)), 2, cv2.LINE_AA)
             cv2.rectangle(ground, (left, top), (right, bottom), _HEDGE, 7)
@@ -116,7 +116,7 @@ def _paint_tree(ground: np.ndarray, random: np.random.Generator, x: int, y: int)
 
 def _paint_bridge(ground: np.ndarray) -> None:
     top, span = int(road_y(BRIDGE / 2)) - _VERGE - 16, 2 * _VERGE + 32
-    _darken(ground, BRIDGE, top, 18, span)
+    _darken(ground, BRIDGE, top, BRIDGE_SHADOW, span)
     ground[:, :BRIDGE] = (132, 152, 160)
     ground[top : top + span, :BRIDGE] = _CONCRETE
     ground[:, 22 : BRIDGE - 22] = (108, 105, 104)

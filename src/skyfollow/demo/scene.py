@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from skyfollow.box import Box
-from skyfollow.demo.ground import BRIDGE, LENGTH, SUN, paint_ground, road_y
+from skyfollow.demo.ground import BRIDGE, BRIDGE_SHADOW, LENGTH, SUN, paint_ground, road_y
 from skyfollow.demo.traffic import CAR, SPEED, SPRITE_SCALE, START, Car, make_traffic
 
 LEAST_VISIBLE = 0.25  # the share of a car that must show for it to have a box
@@ -32,6 +32,11 @@ class Scene:
 
     def __iter__(self) -> Iterator[np.ndarray]:
         return map(self.frame, range(len(self)))
+
+    @property
+    def first_box(self) -> Box:
+        """The target in frame 0."""
+        return _bounds(self._camera(0) @ self._place(self._cars[0], 0), *CAR)
 
     def frame(self, index: int) -> np.ndarray:
         """BGR pixels."""
@@ -104,12 +109,14 @@ def _draw(frame: np.ndarray, car: Car, camera: np.ndarray, place: np.ndarray) ->
     to_ground = place @ _turn(0, 1 / SPRITE_SCALE) @ _shift(*-middle)
     shrink = SPRITE_SCALE / math.hypot(*camera[0, :2])
     sprite = cv2.GaussianBlur(car.sprite, (0, 0), 0.35 * shrink)  # against aliasing
-    body = cv2.warpAffine(sprite, (to_part @ to_ground)[:2], (width, height)).astype(np.float32)
+    body = cv2.warpAffine(sprite, (to_part @ to_ground)[:2], (width, height))
     shadow = cv2.warpAffine(sprite[..., 3], (to_part @ _shift(SUN[0] / 2, SUN[1] / 2) @ to_ground)[:2], (width, height))
-    drawn = part * ((1 - shadow * np.float32(0.5 / 255)) * (1 - body[..., 3] / 255))[..., None] + body[..., :3]
-    if not car.on_bridge:
-        a, b, c = np.linalg.inv(to_part)[0]
-        x = (a * np.arange(width) + b * np.arange(height)[:, None] + c)[..., None]
-        drawn -= body[..., :3] * 0.4 * (x % LENGTH < BRIDGE + 18)  # the bridge's shadow
-        drawn = part + (drawn - part) * _in_the_open(x)
-    part[:] = np.clip(drawn + 0.5, 0, 255)
+    showing = cv2.cvtColor(cv2.multiply(255 - shadow // 2, 255 - body[..., 3], scale=1 / 255), cv2.COLOR_GRAY2BGR)
+    behind, paint = cv2.multiply(part, showing, scale=1 / 255), cv2.cvtColor(body, cv2.COLOR_BGRA2BGR)
+    if car.on_bridge or (place[0, 2] + 2 * CAR[0]) % LENGTH > BRIDGE + 4 * CAR[0]:
+        part[:] = cv2.add(behind, paint)
+        return
+    a, b, c = np.linalg.inv(to_part)[0]
+    x = (a * np.arange(width) + b * np.arange(height)[:, None] + c)[..., None]
+    drawn = behind + paint * np.where(x % LENGTH < BRIDGE + BRIDGE_SHADOW, 0.6, 1.0)
+    part[:] = np.clip(part + (drawn - part) * _in_the_open(x) + 0.5, 0, 255)

@@ -2,11 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from time import perf_counter
+from typing import NamedTuple
 
 import numpy as np
 
+from skyfollow.box import Box
 from skyfollow.demo.probe import ProbedModel
+from skyfollow.demo.scene import Scene
+from skyfollow.media.video import Video
 from skyfollow.tracking.loop import Loop
 
 
@@ -26,12 +31,28 @@ class Timings:
         return self.total - self.crop - self.network - self.identity
 
 
-def time_frames(model: ProbedModel, frames: Iterable[tuple[float, np.ndarray]], box: Iterable[float]) -> Timings:
-    """Track `box` through pairs of time and pixels. Making or decoding the frames is not counted."""
+class Clip(NamedTuple):
+    frames: Iterable[tuple[float, np.ndarray]]  # seconds and pixels
+    box: Box  # the target in the first frame
+
+
+def scene_clip(count: int) -> Clip:
+    scene = Scene((1280, 720), count)
+    return Clip(((index / scene.fps, pixels) for index, pixels in enumerate(scene)), scene.first_box)
+
+
+def video_clip(source: Path, box: Box, start: int | str, count: int) -> Clip:
+    video = Video(source, threads=1)
+    first = video.locate(start)
+    return Clip(((time, pixels) for _, time, pixels in video.frames(first, first + count)), box)
+
+
+def time_frames(model: ProbedModel, clip: Clip) -> Timings:
+    """Making or decoding the frames is not counted."""
     loop, track, rows, states = Loop(model), None, [], []
-    for time, pixels in frames:
+    for time, pixels in clip.frames:
         if track is None:
-            track = loop.start(pixels, box, time)
+            track = loop.start(pixels, clip.box, time)
             model.take_calls()
             continue
         start = perf_counter()

@@ -1,5 +1,6 @@
 """`skyfollow train`"""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -20,14 +21,17 @@ def command(
     from skyfollow.training.recipe_files import read_recipe
 
     settings = read_recipe(recipe, changes)
-    with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), transient=True) as bar:
+    is_first = os.environ.get("RANK", "0") == "0"  # of torchrun's processes
+    with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), transient=True, disable=not is_first) as bar:
         row = bar.add_task("reading the data", total=settings.steps)
 
         def report(progress: loop.Progress) -> None:
-            bar.update(row, completed=progress.step, description=f"loss {progress.figures['loss']:.3f}")
+            if progress.figures:
+                bar.update(row, completed=progress.step, description=f"loss {progress.figures['loss']:.3f}")
             if progress.validation:
                 figures = ", ".join(f"{name} {value:.3f}" for name, value in progress.validation.items())
                 print(f"step {progress.step}: validation {figures}", flush=True)
 
         model = loop.train(settings, data, output, start, report)
-    print(f"wrote {model}")
+    if is_first:
+        print(f"wrote {model}")

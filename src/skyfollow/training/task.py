@@ -1,26 +1,31 @@
 """What every recipe states, and what the training loop needs from the network that it trains."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
+import numpy as np
+from pydantic import Field
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
 Batch = tuple[Tensor, ...]
+Count = Annotated[int, Field(ge=1)]
+Share = Annotated[float, Field(ge=0, lt=1)]
+Weight = Annotated[float, Field(ge=0)]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe(ABC):
-    __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012 - a misspelt setting is an error
+    __pydantic_config__ = {"extra": "forbid", "allow_inf_nan": False, "coerce_numbers_to_str": True}  # noqa: RUF012
 
-    steps: int  # optimiser steps in all
-    seed: int = 0
-    checkpoint_every: int = 500  # steps between validations, checkpoints and exported models
-    averaging: float = 0.998  # the exported weights are a running mean that keeps this share a step; 0 turns it off
-    workers: int = 0  # processes that make batches; 0 makes them between steps, which suits a CPU
+    steps: Count  # optimiser steps in all
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    checkpoint_every: Count = 500  # steps between validations, checkpoints and exported models
+    averaging: Share = 0.998  # the exported weights are a running mean that keeps this share a step; 0 turns it off
+    workers: Annotated[int, Field(ge=0, le=256)] = 0  # processes that make batches; 0 makes them between steps
     precision: Literal["no", "fp16", "bf16"] = "no"  # mixed precision
 
     @abstractmethod
@@ -50,3 +55,9 @@ class Task(ABC):
     @abstractmethod
     def export(self, objective: nn.Module, path: Path) -> None:
         """Write a copy of the objective's network as a model file."""
+
+
+def mean_figures(objective: nn.Module, batches: Sequence[Batch]) -> dict[str, float]:
+    device = next(objective.parameters()).device
+    rows = [objective(*(tensor.to(device) for tensor in batch)) for batch in batches]
+    return {name: float(np.mean([row[name].item() for row in rows])) for name in rows[0]}

@@ -5,8 +5,15 @@ from typing import Any
 
 from skyfollow.tracking.rule import Rule
 from skyfollow.tracking.rules.evidence import EvidenceRule
+from skyfollow.tracking.rules.siamreid import SiamReidRule
+from skyfollow.tracking.rules.windowed import SiamCarRule, SiamRpnRule
 
-RULES: dict[str, type[Rule]] = {"evidence": EvidenceRule}
+RULES: dict[str, type[Rule]] = {
+    "evidence": EvidenceRule,
+    "siamreid": SiamReidRule,
+    "siamrpn": SiamRpnRule,
+    "siamcar": SiamCarRule,
+}
 
 
 def make_rule(settings: dict[str, Any]) -> Rule:

@@ -1,0 +1,76 @@
+"""Training the first paper's model."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+import torch
+from torch import nn
+
+from skyfollow.networks.presets import PRESETS
+from skyfollow.networks.siamese import SiameseDesign, SiameseNetwork
+from skyfollow.networks.siamese_file import pack_siamese, unpack_siamese, with_modules
+from skyfollow.runtime.model_file import ModelFile
+from skyfollow.training.pairs import PairMaker
+from skyfollow.training.scenes import Supply
+from skyfollow.training.schedule import ScheduledRecipe, ScheduledTask
+from skyfollow.training.siamese_objective import SiameseObjective
+from skyfollow.training.sources import Source, open_sources
+from skyfollow.training.task import Batch, Count, Weight, mean_figures
+
+SCHEDULE = ((0, 0.001), (5, 0.005), (10, 0.00232), (15, 0.00108), (20, 0.0005))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SiameseRecipe(ScheduledRecipe):
+    data: tuple[Source, ...]
+    network: SiameseDesign = field(default_factory=SiameseDesign)  # with --from, only `tmgfe` and `pham` apply
+    pairs: Count = 12  # a step, on each device
+    validation_batches: Count = 50
+    loss_weights: tuple[Weight, Weight, Weight] = (1, 1, 3)  # eq. 21: classification, centre-ness, regression
+    schedule: tuple[tuple[Weight, Weight], ...] = SCHEDULE
+    backbone_share: Weight = 0.1
+    frozen: tuple[str, ...] = ("conv1", "bn1", "layer1")
+
+    def task(self, data: Path, start: str | None) -> "SiameseTask":
+        return SiameseTask(self, data, start)
+
+
+class SiameseTask(ScheduledTask):
+    recipe: SiameseRecipe
+
+    def __init__(self, recipe: SiameseRecipe, data: Path, start: str | None) -> None:
+        self.recipe, design = recipe, recipe.network
+        if design.head != "anchor-free":
+            raise ValueError("only the anchor-free head can be trained: an anchor head comes from `skyfollow import`")
+        if start:
+            network = with_modules(unpack_siamese(ModelFile.read(start)), design.tmgfe, design.pham)
+        else:
+            network = SiameseNetwork(design, recipe.pretrained)
+        network.backbone.freeze(recipe.frozen)
+        self.training, self.validation = open_sources(recipe.data, data)
+        objective = SiameseObjective(network, recipe.loss_weights)
+        self.objective = objective.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def _stream(self, supplies: list[Supply], seed: list[int]) -> Iterator[Batch]:
+        maker = PairMaker(supplies, np.random.default_rng(seed))
+        while True:
+            pairs = [maker.make() for _ in range(self.recipe.pairs)]
+            yield tuple(torch.from_numpy(np.stack(part)) for part in zip(*pairs, strict=True))
+
+    def batches(self, seed: list[int]) -> Iterator[Batch]:
+        return self._stream(self.training, seed)
+
+    @cached_property
+    def held_out(self) -> list[Batch]:
+        return list(islice(self._stream(self.validation, [0]), self.recipe.validation_batches))
+
+    def validate(self, objective: nn.Module) -> dict[str, float]:
+        return mean_figures(objective, self.held_out)
+
+    def export(self, objective: nn.Module, path: Path) -> None:
+        pack_siamese(cast(SiameseObjective, objective).network, PRESETS["tmgfe-pham"].rule).write(path)

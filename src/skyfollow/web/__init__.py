@@ -1,0 +1,1 @@
+"""The page of `skyfollow ui`, and the server behind it."""

@@ -52,16 +52,17 @@ class Curves:
         return float(self.norm_precisions[READ_AT])
 
 
-def score(boxes: ArrayLike, truth: ArrayLike, protocol: Protocol = Protocol.GOT10K) -> Curves:
-    """Score a run that started from `truth[0]`."""
-    truth = _as_boxes(truth)
-    boxes, counted = repaired(boxes, truth), is_box(truth)
-    if protocol is Protocol.OFFICIAL:
-        counted &= (truth[:, :2] > -1).all(1)
-    if not counted.any():
+def score(
+    boxes: ArrayLike, truth: ArrayLike, protocol: Protocol = Protocol.GOT10K, hidden: np.ndarray | None = None
+) -> Curves:
+    """Score a run that started from `truth[0]`. Officially, frames marked `hidden` are misses throughout (LaSOT)."""
+    truth, is_official = _as_boxes(truth), Protocol(protocol) is Protocol.OFFICIAL
+    boxes, shown = repaired(boxes, truth), np.ones(len(truth), bool) if hidden is None else ~hidden
+    counted = shown & is_box(truth) & ((truth[:, :2] > -1).all(1) if is_official else True)
+    skipped, total = ((shown & ~counted).sum(), len(truth)) if is_official else (0, counted.sum())
+    if not total:
         raise ValueError("there is nothing to score: no frame has a true box")
-    boxes, skipped = boxes[counted], len(truth) - counted.sum() if protocol is Protocol.OFFICIAL else 0
-    truth, total = truth[counted], counted.sum() + skipped
+    boxes, truth = boxes[counted], truth[counted]
     offsets = boxes[:, :2] + boxes[:, 2:] / 2 - truth[:, :2] - truth[:, 2:] / 2
     return Curves(
         100 * (len(truth) - _at_most(iou(boxes, truth), OVERLAPS)) / total,

@@ -25,9 +25,8 @@ _OPTIONS = {
     "analyzeduration": "100000",  # microseconds
     "fpsprobesize": "0",
     "max_delay": "100000",  # microseconds to wait for a packet that is out of order
-    "rtsp_flags": "prefer_tcp",
-    "overrun_nonfatal": "1",
 }
+_SCHEME_OPTIONS = {"rtsp": {"rtsp_flags": "prefer_tcp"}, "udp": {"overrun_nonfatal": "1"}}
 
 
 class Picture(NamedTuple):
@@ -43,6 +42,7 @@ Feed = Generator[Picture, None, None]
 def stream_feed(address: str) -> Feed:
     """RTSP, RTP, UDP, HTTP, an SDP file or a pipe. Its errors never hold the address."""
     options, timeout = dict(_OPTIONS), None if is_pipe(address) else (OPEN_TIMEOUT, READ_TIMEOUT)
+    options |= _SCHEME_OPTIONS.get(address.partition(":")[0], {})
     if address == "-":
         address = f"pipe:{sys.stdin.fileno()}"
     elif not is_url(address):
@@ -54,7 +54,7 @@ def stream_feed(address: str) -> Feed:
                 raise ConnectionError("it carries no video")
             codec, orientation = stream.codec_context, None
             is_large = codec.width * codec.height > ONE_THREAD_PIXELS
-            codec.thread_type, codec.thread_count = ("AUTO", 3) if is_large else ("SLICE", 2)
+            codec.thread_type, codec.thread_count = "FRAME", 3 if is_large else 1  # slice threads conceal no loss
             is_stored = (container.duration or 0) > 0 and container.format.name not in ("rtsp", "sdp", "rtp")
             has_clock = not container.format.flags & av.format.Flags.no_timestamps.value
             has_clock &= container.format.name not in ("mpjpeg", "jpeg_pipe")  # FFmpeg makes up 25 a second

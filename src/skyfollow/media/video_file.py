@@ -148,7 +148,7 @@ class VideoFile:
             with self._open() as container:
                 stream = self._stream(container)
                 codec = stream.codec_context
-                codec.thread_type, codec.thread_count = "AUTO", threads
+                codec.thread_type, codec.thread_count = "FRAME", threads
                 packets = (
                     self._seek(container, stream, key) if seek else islice(_packets(container, stream), first, None)
                 )

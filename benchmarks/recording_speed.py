@@ -1,0 +1,117 @@
+"""`skyfollow track` on whole 720p and 4K files, against its parts and against OpenCV's loop. Linux only.
+
+    python benchmarks/recording_speed.py [--quick] [--nano FOLDER] [--only 720p|4K]
+
+The files are H.264 of the looped flight: 4 minutes at 8 Mbit/s and 30 seconds at 60 Mbit/s. Each figure is the wall
+time of a fresh process, start-up included, the best of 3, with processor time in brackets.
+
+- decoding alone: PyAV decodes every frame, on one core; `to BGR` also converts it, as a tracker needs it.
+- tracking alone: the same process's start-up and its calls of `Tracker.update` on those frames, on one core.
+- skyfollow track: the command, writing a CSV, on two cores.
+- OpenCV: `VideoCapture.read` and `TrackerNano.update` in a loop, on two cores. FOLDER holds its two ONNX files,
+  nanotrack_v2_backbone.onnx and nanotrack_v2_head.onnx; without them this line is left out.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from looped_flight import SIZES, Flight, write_repeated
+
+DECODE = """
+import sys, av
+from av.video.reformatter import VideoReformatter
+with av.open(sys.argv[1]) as file:
+    file.streams.video[0].codec_context.thread_count, reformatter = 1, VideoReformatter()
+    for frame in file.decode(video=0):
+        if len(sys.argv) > 2:
+            reformatter.reformat(frame, format="bgr24").to_ndarray()
+"""
+TRACK = """
+import sys, time
+wall, processor = -time.perf_counter(), 0
+import skyfollow, cv2
+tracker, capture = skyfollow.Tracker(), cv2.VideoCapture(sys.argv[1], cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
+tracker.init(capture.read()[1], map(float, sys.argv[2].split(",")))
+wall, processor = wall + time.perf_counter(), time.process_time()
+while (frame := capture.read()[1]) is not None:
+    began = time.perf_counter(), time.process_time()
+    tracker.update(frame)
+    wall, processor = wall + time.perf_counter() - began[0], processor + time.process_time() - began[1]
+print("own", wall, processor)
+"""
+OPENCV = """
+import sys, cv2
+settings = cv2.TrackerNano_Params()
+settings.backbone, settings.neckhead = (f"{sys.argv[3]}/nanotrack_v2_{part}.onnx" for part in ("backbone", "head"))
+tracker, capture = cv2.TrackerNano_create(settings), cv2.VideoCapture(sys.argv[1])
+tracker.init(capture.read()[1], [round(float(value)) for value in sys.argv[2].split(",")])
+while (frame := capture.read()[1]) is not None:
+    tracker.update(frame)
+"""
+
+
+def timed(cores: int, *arguments: object) -> tuple[float, float]:
+    """Wall and processor seconds of Python with these arguments, or those that it reports itself."""
+    allowed = sorted(os.sched_getaffinity(0))[-cores:]
+    began, before = time.perf_counter(), sum(os.times()[2:4])
+    command = [sys.executable, *map(str, arguments)]
+    words = subprocess.check_output(command, text=True, preexec_fn=lambda: os.sched_setaffinity(0, allowed)).split()
+    if words[:1] == ["own"]:
+        return float(words[1]), float(words[2])
+    return time.perf_counter() - began, sum(os.times()[2:4]) - before
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--quick", action="store_true", help="one run, on 600 and 60 frames")
+    parser.add_argument("--nano", type=Path, default=Path(__file__).resolve().parents[2] / "shared/data/peers")
+    parser.add_argument("--only", choices=SIZES)
+    options = parser.parse_args()
+    for name in [options.only] if options.only else SIZES:
+        count = {"720p": (7200, 600), "4K": (900, 60)}[name][options.quick]
+        with tempfile.TemporaryDirectory() as folder:
+            flight, loop, video = (
+                Flight(name, 30 if options.quick else 60),
+                Path(folder, "a.mp4"),
+                Path(folder, "b.mp4"),
+            )
+            flight.encode(loop)
+            write_repeated(loop, video, count // flight.period)
+            box = ",".join(map(str, flight.box()))
+            runs = {
+                "decoding alone": (1, "-c", DECODE, video),
+                "decoding to BGR": (1, "-c", DECODE, video, "bgr"),
+                "tracking alone": (1, "-c", TRACK, video, box),
+                "skyfollow track": (
+                    2,
+                    "-m",
+                    "skyfollow",
+                    "track",
+                    video,
+                    "--box",
+                    box,
+                    "-o",
+                    f"{folder}/a.csv",
+                    "--force",
+                ),
+            }
+            if (options.nano / "nanotrack_v2_head.onnx").exists():
+                runs["OpenCV"] = (2, "-c", OPENCV, video, box, options.nano)
+            seconds = {}
+            for label, run in runs.items():
+                seconds[label], processor = min(timed(*run) for _ in range(1 if options.quick else 3))
+                print(f"{name}, {count} frames, {label}: {seconds[label]:.2f} s ({processor:.2f} s)", flush=True)
+        for label in ("decoding alone", "decoding to BGR"):
+            ratio = seconds["skyfollow track"] / max(seconds[label], seconds["tracking alone"])
+            print(f"{name}: track takes {ratio:.2f} times the slower of {label} and tracking alone")
+        if "OpenCV" in seconds:
+            print(f"{name}: track takes {seconds['skyfollow track'] / seconds['OpenCV']:.2f} times OpenCV's loop")
+
+
+if __name__ == "__main__":
+    main()

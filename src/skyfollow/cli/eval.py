@@ -1,5 +1,6 @@
 """`skyfollow eval`"""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -42,6 +43,7 @@ def command(
     ray: RayAddress = None,
 ) -> None:
     """Score trackers on a benchmark, and write a report. Put NAME= before a model, tracker or folder to rename it."""
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")  # its networks warn on every sequence
     from skyfollow.evaluation.contenders import check_names, model_contender, split_name, tracker_contender
     from skyfollow.evaluation.evaluate import evaluate
     from skyfollow.evaluation.loading import load_benchmark
@@ -49,8 +51,8 @@ def command(
 
     contenders = [model_contender(model, device) for model in models or ([] if trackers or results else ["default"])]
     everyone = [*contenders, *map(tracker_contender, trackers or [])]
-    places = [(name, Path(folder).expanduser().resolve()) for name, folder in map(split_name, results or [])]
-    folders = [(name or folder.name, folder) for name, folder in places]
+    places = [(name, Path(folder).expanduser().absolute()) for name, folder in map(split_name, results or [])]
+    folders = [(name or (folder.resolve() if folder.name == ".." else folder).name, folder) for name, folder in places]
     check_names([*(contender.name for contender in everyone), *(name for name, _ in folders)])
     loaded = load_benchmark(benchmark, root, only or ())
     workers = Workers(count, ray, gpus=0 if device == "cpu" else 0.25)
@@ -66,6 +68,8 @@ def command(
             matlab=matlab,
             progress=lambda done, total: show_progress("tracking", done, total),
         )
+    for note in loaded.notes:
+        print(note)
     if comparison is None:
         zips = ", ".join(str(output / f"{contender.name}.zip") for contender in everyone)
         print(f"this split's truth is withheld: submit {zips} to {loaded.title}'s server")
@@ -92,5 +96,3 @@ def _print_table(comparison: "Comparison") -> None:
     print(" " * width, *(f"{heading:>11}" for heading in headings.values()))
     for name, row in rows.items():
         print(name.ljust(width), *("-".rjust(11) if row[key] is None else f"{row[key]:11.2f}" for key in headings))
-    for note in benchmark.notes:
-        print(note)

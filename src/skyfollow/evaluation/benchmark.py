@@ -9,8 +9,9 @@ import numpy as np
 
 from skyfollow.evaluation.catalogue import Span
 from skyfollow.evaluation.metrics import Protocol
-from skyfollow.media.image_folder import image_files
-from skyfollow.media.video import Video
+from skyfollow.media.image_folder import ImageFolder, image_files
+from skyfollow.media.times import DEFAULT_FPS
+from skyfollow.media.video_file import VideoFile
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,31 +30,38 @@ class Sequence:
     def visible_truth(self) -> np.ndarray:
         return self.truth if self.hidden is None else np.where(self.hidden[:, None], np.nan, self.truth)
 
-    def open(self) -> Video:
-        """The source, once it is known to hold the frames that the truth describes."""
+    def open(self) -> VideoFile | ImageFolder:
+        """The sequence's frames, once they are known to be those that the truth describes."""
         if not self.source.exists():
             raise FileNotFoundError(f"no frames at {self.source}")
-        if self.span:
-            names = [path.stem for path in image_files(self.source)]
-            for index in range(self.span.last):
-                if names[index : index + 1] != [f"{index + 1:06}"]:
-                    raise FileNotFoundError(f"image {index + 1:06}.jpg is missing or out of place in {self.source}")
-        video = Video(self.source, threads=1)
-        if not (self.span or self.is_withheld) and video.count != len(self.truth):
-            raise ValueError(f"{self.source} has {video.count} frames for {len(self.truth)} rows of truth")
-        return video
+        # Not a Video: its thread would decode while a tracker is being timed.
+        is_folder = self.source.is_dir()
+        frames = ImageFolder(self.source, self._images(), DEFAULT_FPS) if is_folder else VideoFile(self.source, 1)
+        if len(frames.times) != len(self.truth) and not self.is_withheld:
+            raise ValueError(f"{self.source} has {len(frames.times)} frames for {len(self.truth)} rows of truth")
+        return frames
 
-    def frames(self) -> Iterator[np.ndarray]:
-        video = self.open()
-        wanted = range(self.span.first - 1, self.span.last) if self.span else range(video.count)
-        for index, frame in zip_longest(wanted, video.frames(wanted.start, wanted.stop)):
-            if frame is None or frame.index != index:
-                raise ValueError(f"frame {index} of {self.source} does not decode")
-            yield frame.pixels
+    def _images(self) -> list[Path]:
+        files = image_files(self.source)
+        if self.span is None:
+            return files
+        by_name, names = (
+            {file.stem: file for file in files},
+            map("{:06}".format, range(self.span.first, self.span.last + 1)),
+        )
+        try:
+            return [by_name[name] for name in names]
+        except KeyError as error:
+            raise FileNotFoundError(f"no image {error.args[0]}.jpg in {self.source}") from None
 
-    def pick(self, indices: Iterable[int]) -> list[np.ndarray]:
-        video, first = self.open(), self.span.first - 1 if self.span else 0
-        return [video.frame(first + index).pixels for index in indices]
+    def frames(self, indices: Iterable[int] | None = None) -> Iterator[np.ndarray]:
+        """All of them, or those with these indices."""
+        source = self.open()
+        for start, stop in [(0, len(source.times))] if indices is None else ((n, n + 1) for n in indices):
+            for wanted, found in zip_longest(range(start, stop), source.pictures(start, stop)):
+                if found is None or found[0] != wanted:
+                    raise ValueError(f"frame {wanted} of {self.name} does not decode")
+                yield found[1]()
 
 
 @dataclass(frozen=True)

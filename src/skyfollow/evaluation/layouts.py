@@ -29,7 +29,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Layout:
-    title: str
+    title: str  # {} stands for the name of the folder
     entries: Callable[[Path], Iterator[Entry]]
     attributes: tuple[str, ...] = ()
     unpacks_to: tuple[str, ...] = ()  # folders of the download, which ROOT may be or hold
@@ -117,8 +117,8 @@ LAYOUTS = {
     "uav20l": Layout("UAV20L", partial(_uav, "UAV20L", "UAV123", catalogue.uav20l), _UAV_ATTRIBUTES, ("UAV123",)),
     "dtb70": Layout("DTB70", _dtb70, catalogue.DTB70_ATTRIBUTES, ("DTB70",)),
     "uavdt": Layout("UAVDT", _uavdt, catalogue.UAVDT_ATTRIBUTES, ("UAVDT",)),
-    "visdrone": Layout("VisDrone-SOT", _visdrone, catalogue.VISDRONE_ATTRIBUTES),
-    "got10k": Layout("GOT-10k", _got10k, unpacks_to=("val", "test"), protocol=Protocol.GOT10K),
+    "visdrone": Layout("{}", _visdrone, catalogue.VISDRONE_ATTRIBUTES),
+    "got10k": Layout("GOT-10k {}", _got10k, unpacks_to=("val", "test"), protocol=Protocol.GOT10K),
     "lasot": Layout("LaSOT", _lasot),
-    "folder": Layout("", _folder),
+    "folder": Layout("{}", _folder),
 }

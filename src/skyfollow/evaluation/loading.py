@@ -25,7 +25,8 @@ def load_benchmark(name: str, root: str | Path, only: Iterable[str] = ()) -> Ben
     if not root.is_dir():
         raise FileNotFoundError(f"no folder {root}")
     layout, notes = LAYOUTS[name], []
-    root, title = first_folder(root, *layout.unpacks_to), layout.title or root.name
+    root = first_folder(root, *layout.unpacks_to)
+    title = layout.title.format(root.name)
     entries = list(layout.entries(root))
     if not any(entry.truth.exists() for entry in entries):
         example = f": expected files such as {entries[0].truth}" if entries else ""

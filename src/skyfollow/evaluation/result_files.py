@@ -57,7 +57,7 @@ def _read_run(folder: Path, name: str) -> Run:
     for path in (folder / f"{name}_{folder.name}.mat", folder / f"{name}.mat"):
         if path.is_file():
             return _read_matlab(path)
-    raise FileNotFoundError(f"no {name}.txt")
+    raise FileNotFoundError(f"no {name}.txt or {name}_{folder.name}.mat")
 
 
 def _column(count: int, *places: Path) -> np.ndarray | None:

@@ -9,6 +9,7 @@ import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 
+from skyfollow.evaluation.bootstrap import LEAST_RECORDINGS
 from skyfollow.evaluation.metrics import Protocol
 from skyfollow.evaluation.report import charts
 from skyfollow.evaluation.report.stills import stills_figure, telling_sequences
@@ -16,7 +17,7 @@ from skyfollow.evaluation.report.style import pen, styled
 from skyfollow.evaluation.scores import MEASURES, Comparison
 
 CURVE_FIGURES = {"success": "auc", "precision": "precision", "norm_precision": "norm_precision"}
-OPTIONAL_FIGURES = ("attributes", "speed", "frames")
+OPTIONAL_FIGURES = ("intervals", "attributes", "speed", "frames")
 TIMELINE_POINTS = 600
 ABSENT = 255
 
@@ -52,6 +53,7 @@ def write_report(comparison: Comparison, folder: Path, show: list[str]) -> None:
         colours=colours,
         pictures=pictures,
         no_frames=no_frames,
+        least_recordings=LEAST_RECORDINGS,
         is_official=comparison.protocol is Protocol.OFFICIAL,
         frames=sum(len(sequence.truth) for sequence in sequences),
         version=version("skyfollow"),
@@ -68,9 +70,10 @@ def write_report(comparison: Comparison, folder: Path, show: list[str]) -> None:
 def _charts(comparison: Comparison, chosen: list[int]) -> Iterator[tuple[str, Figure]]:
     for name, measure in CURVE_FIGURES.items():
         yield name, charts.curve_plot(comparison, measure)
-    yield "intervals", charts.interval_plot(comparison)
     yield "long_term", charts.long_term_plot(comparison)
     yield "overlap", charts.overlap_plot(comparison, chosen)
+    if comparison.estimate(comparison.trackers[0], "auc").interval:
+        yield "intervals", charts.interval_plot(comparison)
     if len(comparison.attributes) >= 3:
         yield "attributes", charts.attribute_radar(comparison)
     if any(tracker.fps for tracker in comparison.trackers):

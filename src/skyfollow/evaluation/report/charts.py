@@ -23,7 +23,7 @@ _CURVES = {
 
 def curve_plot(comparison: Comparison, measure: str) -> Figure:
     curve, thresholds, label = _CURVES[measure]
-    figure, axes = _plot(f"{MEASURES[measure]} on {short(comparison.benchmark.title)}", label, "Frames (%)")
+    figure, axes = _plot(f"{MEASURES[measure]}\n{short(comparison.benchmark.title)}", label, "Frames (%)")
     for index, tracker in enumerate(comparison.trackers):
         axes.plot(thresholds, getattr(tracker.overall, curve), clip_on=False, **pen(index))
     if measure != "auc":
@@ -67,7 +67,7 @@ def speed_plot(comparison: Comparison) -> Figure:
 def interval_plot(comparison: Comparison) -> Figure:
     ranked = comparison.ranked
     figure = Figure((8.4 if len(ranked) > 1 else 4.2, 1.15 + 0.32 * len(ranked)))
-    panels = figure.subplots(1, min(len(ranked), 2), sharey=True, squeeze=False)[0]
+    panels = figure.subplots(1, min(len(ranked), 2), sharey=True, squeeze=False, gridspec_kw={"wspace": 0.08})[0]
     for axes, leader in zip(panels, (None, ranked[0]), strict=False):
         for row, tracker in enumerate(ranked):
             mean, interval = comparison.estimate(tracker, "auc", leader)

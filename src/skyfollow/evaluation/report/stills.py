@@ -27,7 +27,7 @@ def stills_figure(comparison: Comparison, chosen: list[int]) -> Figure:
         sequence = comparison.benchmark.sequences[number]
         visible = np.flatnonzero(is_box(sequence.visible_truth))
         indices = visible[np.arange(1, COLUMNS + 1) * (len(visible) - 1) // COLUMNS].tolist()
-        for axes, index, frame in zip(row, indices, sequence.pick(indices), strict=True):
+        for axes, index, frame in zip(row, indices, sequence.frames(indices), strict=True):
             truth = Box(*sequence.truth[index])
             boxes = [Box(*tracker.runs[number].boxes[index]) for tracker in comparison.trackers]
             show_region(axes, frame, _window([truth, *boxes], frame))

@@ -62,7 +62,7 @@ def show_region(axes: Axes, picture: np.ndarray, window: Box) -> None:
     x, y = max(int(window.x), 0), max(int(window.y), 0)
     part = picture[y : y + int(window.h) + 2, x : x + int(window.w) + 2, ::-1]
     if part.size:
-        axes.imshow(part, extent=(x, x + part.shape[1], y + part.shape[0], y))
+        axes.imshow(part, extent=(x, x + part.shape[1], y + part.shape[0], y), interpolation="hanning")
     axes.set(xlim=(window.x, window.x + window.w), ylim=(window.y + window.h, window.y), aspect=1)
     axes.set(xticks=[], yticks=[], facecolor=GRID)
     axes.spines[:].set_visible(False)

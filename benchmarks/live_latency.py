@@ -50,14 +50,14 @@ def consume(loop: Path, box: skyfollow.Box, seconds: int, pause: float) -> None:
             table.append((source.decoded - 1 - step.frame, time.monotonic() - step.time, step.results[1].found))
             time.sleep(pause)
         elif step.frame > (seconds - 1) * FPS or not sender.is_alive():
-            silence = time.monotonic() - source.arrival
+            silence = time.monotonic() - source.silent_since
             break
     sender.join()
     ages, delays, found = np.array(table).T
     first, *_, last = (1000 * np.median(part) for part in np.array_split(delays - delays.min(), 10))
     print(
         f"consumer pausing {1000 * pause:.0f} ms: {len(ages)} results of {source.decoded} frames, {found.mean():.0%} "
-        f"found; age at most {ages.max():.0f} frames (first result {ages[0]:.0f}, mean {ages.mean():.2f}); median delay "
+        f"found; age at most {ages.max():.0f} frames (first result {ages[0]:.0f}, mean {ages.mean():.2f}); delay "
         f"{first:.0f} ms in the first tenth, {last:.0f} ms in the last; not found {silence:.2f} s after the last frame"
     )
 

@@ -24,7 +24,7 @@ def on_target(rows, scene, vehicle=0):
 
 
 def test_the_command_writes_every_output_and_agrees_with_python(run, tmp_path, scene, scene_video, scene_box):
-    done = run("track", scene_video, "--box", scene_box, *ALL_OUTPUTS, "--yolo", "set", "--heatmap")
+    done = run("track", scene_video, "--box", scene_box, *ALL_OUTPUTS, "--yolo", "set", "--heatmap", "--name", "1=van")
     assert done.stdout.startswith("1 target, 40 frames") and done.stdout.count("\n") == 1 and not done.stderr
     rows = read_rows(tmp_path / "a.csv")
     assert [(row.frame, row.id) for row in rows] == [(frame, 1) for frame in range(40)]
@@ -32,6 +32,7 @@ def test_the_command_writes_every_output_and_agrees_with_python(run, tmp_path, s
     same = list(skyfollow.track(scene_video, scene_box))
     assert np.array([row.box for row in same]) == pytest.approx(np.array([row.box for row in rows]), abs=0.006)
     assert Video(tmp_path / "a.mp4").count == 40
+    assert ElementTree.parse(tmp_path / "a.xml").find("track").get("label") == "van"
     assert len(list((tmp_path / "set/images").iterdir())) == sum(row.found for row in rows)
 
 
@@ -168,3 +169,9 @@ def test_outputs_are_readable_when_the_disk_fills(refused, tmp_path, scene_video
 def test_the_tracker_alone_needs_no_pyav():
     code = "import sys, skyfollow; skyfollow.Tracker(); sys.exit('av' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_program_that_leaves_its_rows_unread_ends_cleanly(scene_video, scene_box):
+    code = "import sys, skyfollow; rows = skyfollow.track(*sys.argv[1:]); next(rows); next(rows)"
+    done = subprocess.run([sys.executable, "-c", code, scene_video, scene_box], capture_output=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, b"")

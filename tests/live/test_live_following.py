@@ -186,6 +186,7 @@ def test_a_running_command_obeys_json_lines(tmp_path, scene, stream_bytes, video
     [
         ("[1]", "one JSON object"),
         ('{"command": "start"}', "needs a"),
+        ('{"command": "start", "box": [1, 2, null, 4]}', "not a number"),
         ('{"command": "stop", "id": 0}', "from 1"),
         ('{"command": "stop", "frame": "7"}', "from 0"),
         ('{"command": "stop", "target": 2}', "no field 'target'"),

@@ -84,3 +84,13 @@ def test_drawing_shows_the_state_the_look_alike_and_the_heat():
     assert (tuple(plain[45, 150]), tuple(plain[35, 20])) == (STATE_COLOURS[State.TRACKING], REJECTED)
     assert (heated[95, 10].argmax(), heated[95, 80].argmax()) == (0, 2)
     assert (plain[95] == 90).all() and (PIXELS == 90).all()
+
+
+def test_a_named_target_has_a_class_of_its_own(tmp_path):
+    footage, rows = Footage(SIZE, 1, names={2: "truck"}), [ROWS[0], ROWS[0]._replace(id=2)]
+    for name, format in (("a.xml", "cvat"), ("set", "yolo")):
+        with open_writer(tmp_path / name, format, footage) as writer:
+            writer.write(rows, PIXELS)
+    assert [track.get("label") for track in ElementTree.parse(tmp_path / "a.xml").iter("track")] == ["target", "truck"]
+    assert 'names: ["truck", "target"]' in (tmp_path / "set/data.yaml").read_text()
+    assert np.loadtxt(tmp_path / "set/labels/frame_000000.txt")[:, 0].tolist() == [1, 0]

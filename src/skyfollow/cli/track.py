@@ -37,6 +37,7 @@ def command(
     heatmap: Annotated[bool, typer.Option("--heatmap", help="Show the classification map in the video.")] = False,
     yolo: Annotated[Path | None, typer.Option(help="Write a YOLO data set into this folder.")] = None,
     label: Label = "target",
+    name: Annotated[list[str] | None, typer.Option(metavar="ID=TEXT", help="One target's class and caption.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace outputs that exist.")] = False,
     live: Annotated[bool, typer.Option("--live", help="Play a recording at its own speed, as a live source.")] = False,
     keep_frames: Annotated[bool, typer.Option("--keep-frames", help="Make a pipe wait, and drop no frame.")] = False,
@@ -47,6 +48,8 @@ def command(
     threads: Annotated[int, typer.Option(help="Threads for the network.")] = 1,
 ) -> None:
     """Follow targets through a recording or a live source."""
+    import cv2
+
     from skyfollow.jobs.marks import Target, read_targets
     from skyfollow.jobs.outputs import Outputs
     from skyfollow.jobs.recording import Recording
@@ -60,10 +63,12 @@ def command(
     from skyfollow.media.video import Video
     from skyfollow.tracking.tracker import Tracker
 
+    cv2.setNumThreads(1)  # the other cores decode
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # close the outputs, as for Ctrl-C
     targets = [Target(parse_box(text)) for text in box or []] + (read_targets(boxes) if boxes else [])
     tracks = output or ([] if video or yolo else [Path("tracks.csv")])
-    outputs, is_piped = Outputs(tuple(tracks), video, yolo, heatmap, label, force), Path("-") in tracks
+    outputs = Outputs(tuple(tracks), video, yolo, heatmap, label, _names(name or []), force)
+    is_piped = Path("-") in tracks
     recorded = None if len(source) == 1 and is_live(source[0]) else Video(source, fps)
     live = live or not recorded or bool(commands) or (is_piped and not targets)
     video_on_stdin = source[0] in ("-", "/dev/stdin")
@@ -105,6 +110,16 @@ def command(
     dropped = f", {step.frame + 1 - summary.frames} stale frames dropped" if live else ""
     wrote = f"; wrote {', '.join(map(str, outputs.paths))}" if outputs.paths else ""
     print(f"{summary}{dropped}{wrote}", file=sys.stderr if is_piped else sys.stdout)
+
+
+def _names(texts: list[str]) -> dict[int, str]:
+    names = {}
+    for text in texts:
+        number, _, name = text.partition("=")
+        if not number.strip().isdecimal() or not name:
+            raise ValueError(f"--name takes an id and a text, as in 2=truck, not {text!r}")
+        names[int(number)] = name.strip()
+    return names
 
 
 def say(message: str) -> None:

@@ -1,9 +1,9 @@
 """The files that a job writes, and the guard on those that are there already."""
 
 import os
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from skyfollow.jobs.follow import Step
@@ -21,6 +21,7 @@ class Outputs:
     yolo: Path | None = None  # a data set's folder
     heatmap: bool = False  # draw the classification maps in the video
     label: str = "target"  # the class in CVAT and YOLO
+    names: Mapping[int, str] = field(default_factory=dict)  # by id: a class in place of `label`, and a caption
     force: bool = False  # replace what is there
 
     @property
@@ -35,8 +36,9 @@ class Outputs:
             raise ValueError(f"the annotated video is an MP4, so {self.video} must end in .mp4")
         if self.heatmap and not self.video:
             raise ValueError("--heatmap draws in the annotated video: add --video out.mp4")
-        if not self.label.strip() or not self.label.isprintable():
-            raise ValueError(f"the label must be a line of text, not {self.label!r}")
+        for name in (self.label, *self.names.values()):
+            if not name.strip() or not name.isprintable():
+                raise ValueError(f"a label or name must be a line of text, not {name!r}")
         if len({os.path.normcase(path.resolve()) for path in self.paths}) < len(self.paths):
             raise ValueError("two outputs have the same path")
         sources = [source for source in inputs if source.exists()]
@@ -62,7 +64,7 @@ class Outputs:
             for step in steps:
                 if writers is None:
                     self._prepare()
-                    footage = Footage((step.pixels.shape[1], step.pixels.shape[0]), count, self.label)
+                    footage = Footage((step.pixels.shape[1], step.pixels.shape[0]), count, self.label, self.names)
                     wanted = [(path, format_of(path)) for path in self.tracks]
                     wanted += [(self.yolo, "yolo")] if self.yolo else []
                     writers = [files.enter_context(open_writer(*output, footage)) for output in wanted]
@@ -74,7 +76,7 @@ class Outputs:
                     elif isinstance(writer, LineWriter) or not step.stalled:
                         writer.write(rows, step.pixels)
                 if video and not step.stalled:
-                    video.write(annotated(step.pixels, step.results, self.heatmap), step.time)
+                    video.write(annotated(step.pixels, step.results, self.heatmap, self.names), step.time)
                 yield step
 
     def _prepare(self) -> None:

@@ -38,9 +38,8 @@ def parse_command(line: str | bytes) -> Command:
     box = fields.get("box")
     if box is None and fields["command"] != "stop":
         raise ValueError(f'{fields["command"]} needs a "box": [x, y, w, h]')
-    return Command(
-        fields["command"], fields.get("frame"), parse_box(box) if isinstance(box, str) else box, fields.get("id")
-    )
+    box = None if box is None else parse_box(str(box))
+    return Command(fields["command"], fields.get("frame"), box, fields.get("id"))
 
 
 def listen(path: Path, send: Callable[[Command], None], notify: Callable[[str], None]) -> None:

@@ -60,7 +60,9 @@ class LiveFollower:
         with self.source:
             step = None
             while not self.source.ended:
-                patience = STALL_REPEAT if step and step.stalled else self.source.arrival + STALL - time.monotonic()
+                patience = (
+                    STALL_REPEAT if step and step.stalled else self.source.silent_since + STALL - time.monotonic()
+                )
                 frame = self.source.wait(max(patience, 0) if step else STALL)
                 if frame is not None:
                     is_last = (frame.index if isinstance(self._end, int) else frame.time) >= self._end

@@ -62,15 +62,15 @@ class LiveSource:
                 drop = False
         elif isinstance(source, Iterable):
             drop = False if drop is None and isinstance(source, Sized) else drop
-            self._connect = partial(array_feed, source, fps or (DEFAULT_FPS if isinstance(source, Sized) else None))
+            self._connect = partial(array_feed, source, fps)
             self._grace = GRACE
         else:
             raise ValueError(
                 f"a source must be a path, an address or an iterable of frames, not {type(source).__name__}"
             )
-        self._drop = drop
+        self._drop, self._interval = drop, 1 / (fps or DEFAULT_FPS)
         self.decoded = 0  # frames so far
-        self.arrival = time.monotonic()  # of the newest frame
+        self.silent_since = self._arrival = time.monotonic()  # time spent waiting for the reader is not silence
         self._taken, self._done, self._closed = -1, False, False
         self._error: Exception | None = None
         self._kept: deque[_Kept] = deque()
@@ -94,6 +94,8 @@ class LiveSource:
                 return None
             newest = self._kept[-1]
             self._taken = newest.number
+            if self._waits_for_reader(newest.picture):
+                self.silent_since = time.monotonic()
             self._changed.notify_all()
         return VideoFrame(newest.number, newest.time, newest.picture.develop())
 
@@ -157,11 +159,14 @@ class LiveSource:
             return str(error)
         return None
 
+    def _waits_for_reader(self, picture: Picture) -> bool:
+        return picture.is_stored if self._drop is None else not self._drop
+
     def _publish(self, picture: Picture, continues: bool) -> None:
         now, seconds, gap = time.monotonic(), 0.0, 1.0
-        waits = picture.is_stored if self._drop is None else not self._drop
+        waits = self._waits_for_reader(picture)
         if self._kept:
-            last, gap = self._kept[-1], max(now - self.arrival, 1e-4)
+            last, gap = self._kept[-1], self._interval if waits else max(now - self._arrival, 1e-4)
             if continues and picture.stamp is not None and last.picture.stamp is not None:
                 stated = picture.stamp - last.picture.stamp
                 gap = stated if stated > 0 and (waits or stated < gap + MOST_JUMP) else gap
@@ -170,7 +175,7 @@ class LiveSource:
             self._kept.append(_Kept(self.decoded, seconds, picture))
             while len(self._kept) > max(min(self.history, MOST_HISTORY_BYTES // max(picture.size, 1)), 1):
                 self._kept.popleft()
-            self.decoded, self.arrival = self.decoded + 1, now
+            self.decoded, self._arrival, self.silent_since = self.decoded + 1, now, now
             self._changed.notify_all()
             patience = self._grace if picture.stamp is None else min(self._grace, gap / 2)
             # The first frame is never dropped: the first boxes refer to it.

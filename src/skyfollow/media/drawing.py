@@ -22,7 +22,12 @@ HEAT_OPACITY = 0.55
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
-def annotated(pixels: np.ndarray, results: Result | Mapping[int, Result], heatmap: bool = False) -> np.ndarray:
+def annotated(
+    pixels: np.ndarray,
+    results: Result | Mapping[int, Result],
+    heatmap: bool = False,
+    names: Mapping[int, str] | None = None,
+) -> np.ndarray:
     """A BGR copy of the frame that shows one result, or several by their ids."""
     canvas = to_bgr(pixels).copy()
     by_id = {1: results} if isinstance(results, Result) else results
@@ -35,7 +40,8 @@ def annotated(pixels: np.ndarray, results: Result | Mapping[int, Result], heatma
         for rival in sorted(rivals, key=lambda rival: -rival.match)[:MOST_REJECTED]:
             draw_box(canvas, rival.box, REJECTED, rival.reason, faint=True)
     for number, result in by_id.items():
-        label = f"{number} " * (len(by_id) > 1) + f"{result.state} {result.score:.2f}"
+        name = (names or {}).get(number, str(number) if len(by_id) > 1 else "")
+        label = f"{name} {result.state} {result.score:.2f}".lstrip()
         draw_box(canvas, result.box, STATE_COLOURS[result.state], label, corners_only=not result.found)
     return canvas
 

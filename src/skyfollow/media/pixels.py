@@ -1,7 +1,7 @@
 """Decoded pictures of any kind as the 8-bit BGR that a player shows."""
 
 import threading
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import av
 import cv2
@@ -13,6 +13,8 @@ from skyfollow.runtime.crops import to_bgr
 RAW_THERMAL = ("gray14", "gray16")  # sensor counts, of which a scene fills a sliver of the range
 LEAST_SPAN = 32.0  # counts: a flat scene's noise is not stretched to full contrast
 _FLIPS = {(True, False): 1, (False, True): 0, (True, True): -1}
+# Newer PyAV converts on all cores, which costs half as much again and takes them from the decoder.
+_ONE_THREAD: dict[str, Any] = {"threads": 1} if "threads" in (VideoReformatter.reformat.__doc__ or "") else {}
 _local = threading.local()  # a reformatter is dear to set up, and serves one thread
 
 
@@ -25,7 +27,7 @@ class Orientation(NamedTuple):
 
     @classmethod
     def of(cls, frame: av.VideoFrame) -> "Orientation":
-        matrix = frame.side_data.get("DISPLAYMATRIX")
+        matrix: Any = frame.side_data.get("DISPLAYMATRIX")
         if matrix is None:
             return cls()
         a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist()
@@ -44,7 +46,7 @@ def shown(frame: av.VideoFrame, orientation: Orientation) -> np.ndarray:
     if frame.format.name.startswith(RAW_THERMAL):
         pixels = stretched(_local.reformatter.reformat(frame, format="gray16le").to_ndarray())
     else:
-        pixels = np.ascontiguousarray(_local.reformatter.reformat(frame, format="bgr24").to_ndarray())
+        pixels = np.ascontiguousarray(_local.reformatter.reformat(frame, format="bgr24", **_ONE_THREAD).to_ndarray())
     return orientation.applied(pixels)
 
 

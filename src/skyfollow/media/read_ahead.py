@@ -1,5 +1,6 @@
 """Decoding in a thread beside the work on its frames."""
 
+import sys
 import threading
 from collections.abc import Generator, Iterator
 from contextlib import closing
@@ -41,4 +42,5 @@ def read_ahead(pictures: Generator[tuple[int, Develop], None, None]) -> Iterator
             while True:
                 waiting.get_nowait()
         except Empty:
-            thread.join(5)
+            if not sys.is_finalizing():  # by then the thread can no longer run
+                thread.join()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
+from typing import cast
 
 import av
 import numpy as np
@@ -33,6 +34,7 @@ class VideoFile:
         with self._open() as container:
             stream = self._stream(container)
             self._read_index(container, stream)
+            self._stream_index, self._reorder_depth = stream.index, stream.codec_context.reorder_depth
         first = next((frame for _, frame in self._decode(0, threads=1)), None) if len(self.times) else None
         if first is None:
             raise ValueError(f"{path} holds no frame that can be decoded")
@@ -61,11 +63,12 @@ class VideoFile:
             where = f"frame {start} ({clock_text(self.times[start])})"
             self.problems.setdefault("damaged", f"{self.path} has frames that do not decode, first at {where}")
 
-    def _open(self) -> InputContainer:
+    def _open(self, probe: bool = True) -> InputContainer:
         with self.path.open("rb") as file:
             opening = file.read(8)
         try:
-            return av.open(f"file:{self.path}", "r", container_options={"format_whitelist": _FORMATS})
+            options = {} if probe else {"skip_frame": "all"}  # probing decodes frames, 0.1 s of them in 4K
+            return av.open(f"file:{self.path}", "r", options=options, container_options={"format_whitelist": _FORMATS})
         except av.FFmpegError:
             if opening[4:] in _MP4_OPENINGS:
                 raise ValueError(
@@ -114,7 +117,7 @@ class VideoFile:
 
     def _is_cut_short(self, container: InputContainer, stream: VideoStream, packets: int, seconds: float) -> bool:
         if container.format.name == "mpegts":
-            return all(container.size % packet_bytes for packet_bytes in (188, 192, 204))
+            return all(self.path.stat().st_size % packet_bytes for packet_bytes in (188, 192, 204))
         if stream.frames and container.format.name != "avi":  # AVI counts the frames that a recorder dropped
             return packets < len(stream.index_entries if hasattr(stream, "index_entries") else range(stream.frames))
         declared = (
@@ -145,9 +148,10 @@ class VideoFile:
         """From the key-th key frame on, less the frames before `wanted` on which no other builds."""
         first = int(self._key_packets[key])
         for seek in (True, False) if key > 1 else (False,):
-            with self._open() as container:
-                stream = self._stream(container)
+            with self._open(probe=False) as container:
+                stream = cast(VideoStream, container.streams[self._stream_index])
                 codec = stream.codec_context
+                codec.options, codec.reorder_depth = {}, self._reorder_depth
                 codec.thread_type, codec.thread_count = "FRAME", threads
                 packets = (
                     self._seek(container, stream, key) if seek else islice(_packets(container, stream), first, None)

@@ -41,7 +41,8 @@ class VideoWriter:
         height, width = pixels.shape[:2]
         if width % 2 or height % 2:
             pixels = cv2.copyMakeBorder(pixels, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
-        frame = av.VideoFrame.from_numpy_buffer(cv2.cvtColor(pixels, cv2.COLOR_BGR2YUV_I420), "yuv420p")
+        planes: np.ndarray = cv2.cvtColor(pixels, cv2.COLOR_BGR2YUV_I420)
+        frame = av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
         frame.pts = self._stamp = max(stamp, self._stamp + 1)
         frame.time_base = TICK
         self._encode(frame)

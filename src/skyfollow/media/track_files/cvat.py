@@ -40,17 +40,18 @@ class CvatWriter(Writer):
         self._due = began + max(LEAST_PAUSE, (time.monotonic() - began) / SAVING_SHARE)
 
     def _lines(self) -> Iterator[str]:
-        size, label = self.footage.size, self.footage.label
+        size = self.footage.size
         count = self.footage.count or int(max((boxes[-6] + 1 for boxes in self._tracks.values()), default=0))
         yield '<?xml version="1.0" encoding="utf-8"?>\n<annotations>\n  <version>1.1</version>\n  <meta><task>'
         yield f"    <size>{count}</size><mode>interpolation</mode>"
         yield f"    <start_frame>0</start_frame><stop_frame>{max(count - 1, 0)}</stop_frame>"
-        yield f"    <labels><label><name>{escape(label)}</name><attributes/></label></labels>"
+        labels = (f"<label><name>{escape(name)}</name><attributes/></label>" for name in self.footage.classes)
+        yield f"    <labels>{''.join(labels)}</labels>"
         if size:
             yield f"    <original_size><width>{size[0]}</width><height>{size[1]}</height></original_size>"
         yield "  </task></meta>"
         for number, boxes in sorted(self._tracks.items()):
-            yield f'  <track id="{number}" label={quoteattr(label)} source="auto">'
+            yield f'  <track id="{number}" label={quoteattr(self.footage.class_of(number))} source="auto">'
             for first in range(0, len(boxes), 6):
                 frame, outside, *corners = boxes[first : first + 6]
                 yield _box(frame, outside, *corners)

@@ -1,9 +1,9 @@
 """What all track writers share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +18,15 @@ class Footage:
 
     size: tuple[int, int] | None = None  # width, height: boxes are cut to it
     count: int | None = None  # frames
-    label: str = "target"  # the class of every target
+    label: str = "target"  # the class of a target without a name
+    names: Mapping[int, str] = field(default_factory=dict)  # classes by id
+
+    @property
+    def classes(self) -> list[str]:
+        return list(dict.fromkeys([*(name for _, name in sorted(self.names.items())), self.label]))
+
+    def class_of(self, id: int) -> str:
+        return self.names.get(id, self.label)
 
 
 class Writer(ABC):

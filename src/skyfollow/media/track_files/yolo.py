@@ -33,7 +33,7 @@ class YoloWriter(Writer):
                 stale.unlink()
         description = (
             f"{MARK} Neighbouring frames are nearly alike, so point val at another flight.\n"
-            f"train: images\nval: images\nnames:\n  0: {json.dumps(footage.label, ensure_ascii=False)}\n"
+            f"train: images\nval: images\nnames: {json.dumps(footage.classes, ensure_ascii=False)}\n"
         )
         write_whole(path / "data.yaml", [description.encode()])
 
@@ -47,9 +47,9 @@ class YoloWriter(Writer):
         for row in found:
             left, top, right, bottom = np.divide(corners_within(row.box, (width, height)), (width, height) * 2)
             if left < right and top < bottom:
-                labels.append(
-                    f"0 {(left + right) / 2:.6f} {(top + bottom) / 2:.6f} {right - left:.6f} {bottom - top:.6f}\n"
-                )
+                number = self.footage.classes.index(self.footage.class_of(row.id))
+                box = (left + right) / 2, (top + bottom) / 2, right - left, bottom - top
+                labels.append(f"{number} {' '.join(f'{value:.6f}' for value in box)}\n")
         if labels:  # first, since an image without its labels would teach that nothing is there
             name = f"frame_{found[0].frame:06d}"
             write_whole(self.path / "labels" / f"{name}.txt", ["".join(labels).encode()])

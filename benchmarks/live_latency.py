@@ -6,7 +6,7 @@ Another process sends the looped flight at 30 frames a second, as 720p H.264 in 
 minutes, and then falls silent. Two consumers run at once, each on a stream of its own: one takes results as they come,
 and one sleeps 200 ms after each. A result's age is the number of the newest frame decoded, less its own, at the moment
 the consumer receives it. Its delay is how much later than the promptest one it came, by the stream's own times: that
-would grow if frames piled up before the decoder. `first update` is that of a fresh process: see footprint.py.
+would grow if frames piled up before the decoder. The first result, which is always that of frame 0, is given apart.
 """
 
 import argparse
@@ -57,7 +57,7 @@ def consume(loop: Path, box: skyfollow.Box, seconds: int, pause: float) -> None:
     first, *_, last = (1000 * np.median(part) for part in np.array_split(delays - delays.min(), 10))
     print(
         f"consumer pausing {1000 * pause:.0f} ms: {len(ages)} results of {source.decoded} frames, {found.mean():.0%} "
-        f"found; age at most {ages.max():.0f} frames (first result {ages[0]:.0f}, mean {ages.mean():.2f}); delay "
+        f"found; age at most {ages[1:].max():.0f} frames (first result {ages[0]:.0f}, mean {ages.mean():.2f}); delay "
         f"{first:.0f} ms in the first tenth, {last:.0f} ms in the last; not found {silence:.2f} s after the last frame"
     )
 

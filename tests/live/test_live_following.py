@@ -15,6 +15,7 @@ import pytest
 import skyfollow
 from skyfollow.jobs.marks import Target
 from skyfollow.live.addresses import public_name
+from skyfollow.live.backlog import without_backlog
 from skyfollow.live.commands import Command, parse_command
 from skyfollow.live.follower import LiveFollower
 from skyfollow.live.source import LiveSource
@@ -210,3 +211,30 @@ def test_a_bad_command_is_refused_with_its_cause(line, message):
 )
 def test_a_name_holds_no_password(address, name):
     assert public_name(address) == name
+
+
+def test_a_decoder_that_falls_behind_skips_to_the_newest_key_frame():
+    def packets():
+        for number in range(25):
+            packet = av.Packet(1)
+            packet.pts, packet.is_keyframe = number, number % 10 == 0
+            yield packet
+        raise ConnectionError("broken")
+
+    arriving = without_backlog(packets())
+    next(arriving)
+    time.sleep(1)
+    assert [next(arriving).pts for _ in range(5)][-1] == 24
+    with pytest.raises(ConnectionError):
+        next(arriving)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells what is unread")
+def test_lines_do_not_pile_up_before_a_slow_reader(tmp_path, scene_video, scene_box):
+    arguments = [scene_video, scene_video, "--live", "--box", scene_box, "-o", "-", "-o", "a.csv"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "skyfollow", "track", *arguments], cwd=tmp_path, stdout=subprocess.PIPE
+    ) as process:
+        assert process.wait(120) == 0
+        assert len(process.stdout.readlines()) == 2
+    assert (tmp_path / "a.csv").read_text().splitlines()[-1].startswith("79,")

@@ -93,7 +93,8 @@ def command(
         if commands:
             listen(commands, follower.send, say)
         row, steps = bar.add_task("live", total=None), follower.steps()
-    written = outputs.written(steps, *((recorded.fps, recorded.count) if recorded else (fps or DEFAULT_FPS, None)))
+    rate, count = (recorded.fps, recorded.count) if recorded else (fps or DEFAULT_FPS, None)
+    written = outputs.written(steps, rate, count, goes_stale=lambda: live and feed.drops)
     try:
         with bar, closing(steps), closing(written):
             for step in written:

@@ -1,7 +1,7 @@
 """The files that a job writes, and the guard on those that are there already."""
 
 import os
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -57,8 +57,13 @@ class Outputs:
         if not self.force and (any(path.iterdir()) if is_folder else path.is_file()):
             raise FileExistsError(f"{path} exists: add --force to replace it")
 
-    def written(self, steps: Iterable[Step], fps: float, count: int | None = None) -> Generator[Step, None, None]:
-        """Pass the steps on once they are written. No file is touched before the first step has succeeded."""
+    def written(
+        self, steps: Iterable[Step], fps: float, count: int | None = None, goes_stale: Callable[[], bool] = bool
+    ) -> Generator[Step, None, None]:
+        """Pass the steps on once they are written. No file is touched before the first step has succeeded.
+
+        While steps go stale, a pipe whose reader is behind gets no more lines.
+        """
         with ExitStack() as files:
             writers = None
             for step in steps:
@@ -71,6 +76,8 @@ class Outputs:
                     video = files.enter_context(VideoWriter(self.video, fps)) if self.video else None
                 rows = step.rows
                 for writer in writers:
+                    if isinstance(writer, JsonWriter) and goes_stale() and writer.is_unread:
+                        continue
                     if isinstance(writer, JsonWriter) and not rows:
                         writer.write_idle(step.frame, step.time)
                     elif isinstance(writer, LineWriter) or not step.stalled:

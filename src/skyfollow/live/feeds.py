@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Generator, Iterable
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ import numpy as np
 from av.video.stream import VideoStream
 
 from skyfollow.live.addresses import is_pipe, is_url
+from skyfollow.live.backlog import without_backlog
 from skyfollow.media.pixels import Orientation, shown
 from skyfollow.media.video import Video
 from skyfollow.media.video_file import Develop, decoded
@@ -39,7 +41,7 @@ class Picture(NamedTuple):
 Feed = Generator[Picture, None, None]
 
 
-def stream_feed(address: str) -> Feed:
+def stream_feed(address: str, may_skip: bool) -> Feed:
     """RTSP, RTP, UDP, HTTP, an SDP file or a pipe. Its errors never hold the address."""
     options, timeout = dict(_OPTIONS), None if is_pipe(address) else (OPEN_TIMEOUT, READ_TIMEOUT)
     options |= _SCHEME_OPTIONS.get(address.partition(":")[0], {})
@@ -48,7 +50,10 @@ def stream_feed(address: str) -> Feed:
     elif not is_url(address):
         address, options["protocol_whitelist"] = f"file:{Path(address)}", "file,udp,rtp"
     try:
-        with av.open(address.strip(), "r", container_options=options, timeout=timeout) as container:
+        with (
+            av.open(address.strip(), "r", container_options=options, timeout=timeout) as container,
+            ExitStack() as threads,
+        ):
             stream = next(iter(container.streams.video), None)
             if not isinstance(stream, VideoStream) or not stream.codec_context:
                 raise ConnectionError("it carries no video")
@@ -58,7 +63,10 @@ def stream_feed(address: str) -> Feed:
             is_stored = (container.duration or 0) > 0 and container.format.name not in ("rtsp", "sdp", "rtp")
             has_clock = not container.format.flags & av.format.Flags.no_timestamps.value
             has_clock &= container.format.name not in ("mpjpeg", "jpeg_pipe")  # FFmpeg makes up 25 a second
-            for packet in container.demux(stream):
+            packets = container.demux(stream)
+            if may_skip and not is_stored:
+                packets = threads.enter_context(closing(without_backlog(packets)))
+            for packet in packets:
                 for frame in decoded(stream, packet if packet.size else None):
                     orientation = orientation or Orientation.of(frame)
                     stamp = float(frame.pts * stream.time_base) if has_clock and frame.pts is not None else None

@@ -54,9 +54,10 @@ class LiveSource:
         elif isinstance(source, str | int | os.PathLike):
             address = str(source)
             self.name, self._reconnects = public_name(address), not is_pipe(address)
-            self._connect = partial(
-                camera_feed if is_camera(address) or isinstance(source, int) else stream_feed, address
-            )
+            if is_camera(address) or isinstance(source, int):
+                self._connect = partial(camera_feed, address)
+            else:
+                self._connect = partial(stream_feed, address, may_skip=self._reconnects and drop is not False)
             self._grace = GRACE * is_pipe(address)
             if drop is None and address == "-" and stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode):
                 drop = False
@@ -81,6 +82,12 @@ class LiveSource:
     def ended(self) -> bool:
         """Whether `wait` will give no more frames."""
         return self._closed or (self._done and self._taken == self.decoded - 1 and self._error is None)
+
+    @property
+    def drops(self) -> bool:
+        """Whether frames go stale, rather than wait to be read."""
+        with self._changed:
+            return bool(self._kept) and not self._waits_for_reader(self._kept[-1].picture)
 
     def wait(self, timeout: float | None = None) -> VideoFrame | None:
         """The newest frame, once there is one that was not handed out; None after `timeout` seconds, or at the end."""

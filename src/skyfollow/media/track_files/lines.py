@@ -1,6 +1,8 @@
 """The formats with a line for each row."""
 
 import json
+import os
+import stat
 import sys
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -13,6 +15,7 @@ from skyfollow.media.track_files.rows import COLUMNS, Row
 from skyfollow.media.track_files.writer import Footage, Writer
 
 JSON_FORMAT = 1
+MOST_UNREAD = 2  # frames
 
 
 class LineWriter(Writer):
@@ -35,8 +38,20 @@ class LineWriter(Writer):
     def close(self) -> None:
         self._file.close()
 
+    @property
+    def is_unread(self) -> bool:
+        """Whether the last few calls' lines still wait in a pipe. Only Linux tells a writer that."""
+        if sys.platform != "linux" or not stat.S_ISFIFO(os.fstat(self._file.fileno()).st_mode):
+            return False
+        import fcntl
+        import termios
+
+        unread = int.from_bytes(fcntl.ioctl(self._file, termios.FIONREAD, bytes(4)), sys.byteorder)
+        return unread > (MOST_UNREAD - 0.5) * self._last_length
+
     def _append(self, text: str) -> None:
         content, done = text.encode(), 0
+        self._last_length = len(content)
         try:
             while done < len(content):
                 done += self._file.write(content[done:]) or 0

@@ -104,13 +104,14 @@ def test_the_box_is_on_the_frame_that_is_on_screen(page, serve, tmp_path):
 def test_a_small_box_drawn_zoomed_in_and_what_the_tracker_sees(page, serve, folder, scene, tmp_path):
     page.open(serve(folder / "scene.mp4").url)
     truth = scene.truth(0)
-    page.tab.mouse.move(*page.at(*truth.centre))
+    pointer = page.at(*truth.centre)
+    page.tab.mouse.move(*pointer)
     for _ in range(4):
         page.tab.mouse.wheel(0, -150)
     page.settle()
     before = page.at(0, 0)
     page.tab.mouse.down(button="right")
-    page.tab.mouse.move(*np.add(page.at(*truth.centre), (40, -30)))
+    page.tab.mouse.move(*np.add(pointer, (40, -30)))
     page.tab.mouse.up(button="right")
     page.settle()
     assert np.subtract(page.at(0, 0), before) == pytest.approx((40, -30), abs=1.5)
@@ -189,6 +190,15 @@ def test_another_site_can_neither_read_nor_drive(page, serve, folder, tmp_path):
     assert [path.name for path in folder.iterdir()] == ["scene.mp4"]
 
 
+def test_the_token_comes_from_the_address_and_does_not_stay_in_it(page, connect, folder):
+    url = f"http://127.0.0.1:{connect(folder / 'scene.mp4', token='sesame').port}/"
+    page.tab.goto(url)
+    page.wait("#notice.failed")
+    assert "needs its token" in page.tab.inner_text("#notice")
+    page.open(f"{url}#token=sesame")
+    assert page.tab.url == f"{url}#video=scene.mp4"
+
+
 def test_a_box_dragged_on_a_live_stream_is_followed(page, serve, camera):
     page.open(serve(camera.url).url)
     assert "secret" not in page.tab.content()
@@ -197,12 +207,7 @@ def test_a_box_dragged_on_a_live_stream_is_followed(page, serve, camera):
     page.press("i")
     page.wait("#views img")
     camera.move()
-    page.tab.wait_for_function(
-        "(x) => import('./state.js').then(({ state }) => (window.shown = state)) && "
-        "Math.abs(window.shown?.targets[0].stretches[0].rows[0][0] - x) < 6",
-        arg=camera.last_box.x,
-        polling=200,
-    )
+    page.until(f"Math.abs(state.targets[0].stretches[0].rows[0][0] - {camera.last_box.x}) < 6")
     assert page.tab.inner_text("#targets output").startswith("tracking")
     page.tab.click("#targets button")
     page.wait("#no-targets:not([hidden])")

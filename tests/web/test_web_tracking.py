@@ -73,9 +73,8 @@ def test_a_correction_keeps_the_memory_and_leaves_the_rest_alone(tracked, folder
     tracker, expected = Tracker(), []
     for index, time, pixels in Video(folder / "scene.mp4").frames(0, 30):
         box = {0: box_at(scene, 0), 19: box_at(scene, 19, 1)}.get(index)
-        result = (
-            (tracker.correct if index else tracker.init)(pixels, box, time) if box else tracker.update(pixels, time)
-        )
+        begin = tracker.correct if index else tracker.init
+        result = begin(pixels, box, time) if box else tracker.update(pixels, time)
         expected.append(",".join(f"{value:.2f}" for value in result.box) + f",{result.score:.4f},{result.state}")
     assert [line.split(",", 3)[3] for line in lines[:30]] == expected
 
@@ -171,7 +170,7 @@ def test_any_frame_and_its_preview_are_the_frame_asked_for(connect, tmp_path):
     """H.265 with B-frames and one key frame. Each frame's number is written in it, in stripes."""
     with av.open(str(tmp_path / "scene.mp4"), "w") as file:
         stream = file.add_stream("libx265", 30, options={"preset": "ultrafast", "x265-params": "log-level=none"})
-        stream.width, stream.height = 1024, 64
+        stream.codec_context.width, stream.codec_context.height = 1024, 64
         for index in range(100):
             stripes = np.unpackbits(np.uint8([index])).repeat(128) * 255
             file.mux(stream.encode(av.VideoFrame.from_ndarray(np.tile(stripes, (64, 1)), "gray")))

@@ -51,6 +51,15 @@ class Page:
     def wait(self, selector):
         self.tab.wait_for_selector(selector, state="attached")
 
+    def until(self, condition, seconds=120):
+        """`condition` is JavaScript about the page's `state`."""
+        script = f"""async () => {{
+          const [{{ state }}, end] = [await import("./state.js"), Date.now() + {seconds} * 1000];
+          while (!({condition}) && Date.now() < end) await new Promise((wake) => setTimeout(wake, 200));
+          return {condition};
+        }}"""
+        assert self.tab.evaluate(script), condition
+
     def shows(self, frame):
         self.wait(f'#picture[data-frame="{frame}"][data-rough="false"]')
 

@@ -106,6 +106,7 @@ def _in_plain_words(_: Request, error: Exception) -> JSONResponse:
     message = str(error)
     if isinstance(error, RequestValidationError):
         message = "; ".join(f"{problem['loc'][-1]}: {problem['msg']}" for problem in error.errors()[:3])
+        message = message.replace("Value error, ", "")
     elif isinstance(error, OSError) and error.filename and error.strerror:
         message = f"{error.filename}: {error.strerror}"
     return JSONResponse({"detail": message}, 404 if isinstance(error, FileNotFoundError) else 400)

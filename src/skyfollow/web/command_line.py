@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Sequence
 
 from skyfollow.media.video import Video
-from skyfollow.web.exports import FORMATS, file_name, samples_by_frame
+from skyfollow.web.exports import FORMATS, file_name, names_by_number, samples_by_frame
 from skyfollow.web.project import Targets
 
 
@@ -23,6 +23,7 @@ def equivalent_command(video: Video, targets: Targets, format: str, options: Seq
     else:
         words += ["--boxes", file_name(video, "boxes")]
         notes.append(f"It reads the export “{FORMATS['boxes'].title}”.")
+    words += [word for number, name in names_by_number(targets).items() for word in ("--name", f"{number}={name}")]
     spans = [(min(frames), max(frames)) for frames in (samples_by_frame(target, video) for target in targets)]
     last = max(end for _, end in spans)
     is_backward = any(first < target.origin for (first, _), target in zip(spans, targets, strict=True))

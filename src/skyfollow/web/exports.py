@@ -41,6 +41,11 @@ def file_name(video: Video, format: str) -> str:
     return f"{video.paths[0].stem}-{FORMATS[format].ending}"
 
 
+def names_by_number(targets: Targets) -> dict[int, str]:
+    """Exports number the targets from 1 in the order of the list, as the command numbers its boxes."""
+    return {number: target.name for number, target in enumerate(targets, 1) if target.name}
+
+
 def samples_by_frame(target: Target, video: Video) -> dict[int, Sample]:
     """A mark counts before it is tracked. Where a person said that the target is not there, it is lost."""
     samples, rooms = {}, target.rooms(video.count)
@@ -92,7 +97,7 @@ class Export:
 
     def _write(self, path: Path) -> Path:
         yolo, video = (path if self._format == name else None for name in ("yolo", "video"))
-        outputs = Outputs(() if yolo or video else (path,), video, yolo)
+        outputs = Outputs(() if yolo or video else (path,), video, yolo, names=names_by_number(self._targets))
         with closing(outputs.written(self._steps(bool(yolo or video)), self._video.fps, self._video.count)) as steps:
             for _ in steps:
                 if self._cancelled:
@@ -115,7 +120,6 @@ class Export:
         return path
 
     def _steps(self, with_pixels: bool) -> Iterator[Step]:
-        """Targets are numbered from 1 in the order of the list, as the command numbers its boxes."""
         columns = [samples_by_frame(target, self._video) for target in self._targets]
         indices = sorted(set().union(*columns))
         frames = self._video.frames(indices[0], indices[-1] + 1)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from skyfollow.box import Box
 from skyfollow.media.track_files.writer import write_whole
@@ -13,7 +13,15 @@ from skyfollow.web.targets import Kind, Sample, Step, Stretch, Target
 
 FORMAT = 1
 MOST_BYTES = 2**31
-Name = Annotated[str, Field(max_length=100, pattern=r"^[^\x00-\x1f\x7f\x{fffe}\x{ffff}]*$")]  # as XML can hold
+
+
+def _line_of_text(name: str) -> str:
+    if not name.isprintable():
+        raise ValueError("it holds a character that cannot be printed")
+    return name.strip()
+
+
+Name = Annotated[str, Field(max_length=100), AfterValidator(_line_of_text)]
 Colour = Annotated[str, Field(pattern=r"^#[0-9a-f]{6}$")]
 
 

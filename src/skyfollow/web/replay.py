@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from skyfollow.box import Box
-from skyfollow.jobs.follow import advance
+from skyfollow.jobs.follow import follow
 from skyfollow.media.video import Video, VideoFrame
 from skyfollow.tracking.loop import Loop
 from skyfollow.tracking.result import State
@@ -49,9 +49,9 @@ class Replay:
         """A stretch's tracks by their distance from its mark, beginning at or before `offset`."""
         first, track = self._foothold(target, stretch, offset)
         yield first, track
-        for index, time, pixels in self.frames(stretch.frame_at(first + 1), stretch.step):
-            track = advance(self.loop, {0: track}, pixels, time * stretch.step, {})[0]
-            yield stretch.offset_of(index), track
+        frames = self.frames(stretch.frame_at(first + 1), stretch.step)
+        for step in follow(self.loop, frames, [], {target.id: track}, backward=stretch.step < 0):
+            yield stretch.offset_of(step.frame), step.tracks[target.id]
 
     def _foothold(self, target: Target, stretch: Stretch, offset: int) -> tuple[int, Track]:
         kept, latest = dict(stretch.kept), stretch.latest

@@ -6,10 +6,10 @@ import time
 from typing import NamedTuple
 
 from skyfollow.box import Box
-from skyfollow.jobs.follow import advance
+from skyfollow.jobs.follow import follow
 from skyfollow.media.video import VideoFrame
 from skyfollow.tracking.loop import SAME_OBJECT
-from skyfollow.tracking.result import State
+from skyfollow.tracking.result import Result, State
 from skyfollow.tracking.rule import Track
 from skyfollow.web.project import Project, Targets
 from skyfollow.web.replay import Replay
@@ -118,26 +118,28 @@ class Runner:
             if not active:
                 return
             active.sort(key=lambda task: task.target.id)
-            tracks = self._advance(active, frame, step)
+            tracks, results = self._advance(active, frame, step)
             if self._meets_another(tracks, frame.index, step):
                 self._project.change(lambda targets: _afresh(targets, step), undoable=False)
                 return
             for target, stretch, _ in active:
-                stretch.record(stretch.offset_of(frame.index), tracks[target.id])
+                stretch.record(stretch.offset_of(frame.index), tracks[target.id], results[target.id])
             self.latest, self._done = frame, self._done + 1
             self._project.save_if_due()
         for task in active + waiting:
             _has_room(task, task.stretch.frame_at(task.room))
 
-    def _advance(self, active: list[Task], frame: VideoFrame, step: Step) -> dict[int, Track]:
+    def _advance(self, active: list[Task], frame: VideoFrame, step: Step) -> tuple[dict[int, Track], dict[int, Result]]:
         going = {target.id: stretch.latest[1] for target, stretch, _ in active if stretch.latest}
-        tracks = advance(self._replay.loop, going, frame.pixels, frame.time * step, {})
+        (moved,) = follow(self._replay.loop, [frame], [], going, backward=step < 0)
+        tracks, results = dict(moved.tracks), dict(moved.results)
         for target, stretch, _ in active:
             if stretch.latest is None:
                 if frame.index != stretch.frame:
                     raise ValueError(f"frame {stretch.frame} is damaged and does not decode")
                 tracks[target.id] = self._replay.opening(stretch, frame, self._replay.memory_for(target, stretch))
-        return tracks
+                results[target.id] = tracks[target.id].result
+        return tracks, results
 
     def _meets_another(self, tracks: dict[int, Track], frame: int, step: Step) -> bool:
         """Targets affect each other only when they meet on one object, so until then each may be tracked alone."""

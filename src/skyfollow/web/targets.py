@@ -58,9 +58,9 @@ class Stretch:
         """Tracks are not saved, so a stretch from a file goes on by running again from its mark."""
         return self.latest[0] + 1 if self.latest else 0
 
-    def record(self, offset: int, track: Track) -> None:
+    def record(self, offset: int, track: Track, result: Result) -> None:
         if offset >= len(self.samples):
-            self.samples += [None] * (offset - len(self.samples)) + [sample_of(track.result, track.frame_size)]
+            self.samples += [None] * (offset - len(self.samples)) + [sample_of(result, track.frame_size)]
         if offset % self._spacing == 0:
             self.kept[offset] = track
             if len(self.kept) > MOST_KEPT:

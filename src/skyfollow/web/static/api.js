@@ -10,7 +10,10 @@ const headers = { "X-Skyfollow": localStorage.getItem("token") ?? "page" };
 const UNREACHABLE = "The skyfollow server does not answer. Start it again, and this page carries on.";
 
 export async function call(path, { query = {}, body } = {}) {
-  const search = new URLSearchParams([...address.getAll("video").map((name) => ["video", name]), ...Object.entries(query)]);
+  const search = new URLSearchParams([
+    ...address.getAll("video").map((name) => ["video", name]),
+    ...Object.entries(query),
+  ]);
   const request = body
     ? { method: "POST", headers: { ...headers, "Content-Type": "application/json" }, body: JSON.stringify(body) }
     : { headers };
@@ -38,8 +41,10 @@ export function upload(file, onProgress) {
     request.open("PUT", `api/library?${new URLSearchParams({ name: file.name })}`);
     request.setRequestHeader(...Object.entries(headers)[0]);
     request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
-    request.onerror = () => reject(new Error(`${file.name} could not be sent. Is it a file, and is the server running?`));
-    request.onload = () => (request.status === 200 ? resolve(request.response) : reject(new Error(request.response?.detail)));
+    request.onerror = () =>
+      reject(new Error(`${file.name} could not be sent. Is it a file, and is the server running?`));
+    request.onload = () =>
+      request.status === 200 ? resolve(request.response) : reject(new Error(request.response?.detail));
     request.send(file);
   });
 }

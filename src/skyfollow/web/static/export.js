@@ -41,7 +41,13 @@ export function openExport() {
   if (!state.targets.length) return;
   if (!byId("formats").children.length) {
     const option = ({ name, title, purpose }, index) => {
-      const radio = make("input", { type: "radio", name: "format", value: name, checked: !index, onchange: showCommand });
+      const radio = make("input", {
+        type: "radio",
+        name: "format",
+        value: name,
+        checked: !index,
+        onchange: showCommand,
+      });
       return make("label", {}, radio, title, make("span", { className: "quiet" }, purpose));
     };
     byId("formats").append(...state.video.formats.map(option));

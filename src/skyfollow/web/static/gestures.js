@@ -48,7 +48,10 @@ function dragged(box, grip, from, to) {
   const isMove = !grip[0] && !grip[1];
   const [[x, w], [y, h]] = state.picture.size.map((side, axis) => {
     const shift = to[axis] - from[axis];
-    const edges = [box[axis] + (isMove || grip[axis] < 0 ? shift : 0), box[axis] + box[axis + 2] + (isMove || grip[axis] > 0 ? shift : 0)];
+    const edges = [
+      box[axis] + (isMove || grip[axis] < 0 ? shift : 0),
+      box[axis] + box[axis + 2] + (isMove || grip[axis] > 0 ? shift : 0),
+    ];
     const [near, far] = edges.map((edge) => clamp(edge, 0, side)).sort((a, b) => a - b);
     return [near, far - near];
   });
@@ -72,7 +75,8 @@ function beginBox(point, { hold, place, startsTarget }) {
   return {
     move(to) {
       isDrag ||= Math.hypot(to[0] - point[0], to[1] - point[1]) >= LEAST_DRAG;
-      if (isDrag) update({ draft: { frame: state.picture.index, target, box: dragged(box, grip ?? [1, 1], from, toVideo(to)) } });
+      if (isDrag)
+        update({ draft: { frame: state.picture.index, target, box: dragged(box, grip ?? [1, 1], from, toVideo(to)) } });
     },
     async end() {
       const draft = state.draft;
@@ -110,6 +114,7 @@ export function startGestures(handlers) {
   canvas.onpointercancel = cancelDrag;
   canvas.onwheel = (event) => {
     event.preventDefault();
-    if (state.picture) zoomBy(Math.exp(-clamp(event.deltaY * (event.ctrlKey ? 4 : 1), -150, 150) / 400), pointOf(event));
+    if (state.picture)
+      zoomBy(Math.exp(-clamp(event.deltaY * (event.ctrlKey ? 4 : 1), -150, 150) / 400), pointOf(event));
   };
 }

@@ -55,11 +55,16 @@ function chord({ key, ctrlKey, metaKey, shiftKey }) {
 }
 
 function fillHelp(handlers) {
-  const usable = (group) => Object.keys(group).filter((name) => name in handlers).map((name) => group[name]);
+  const usable = (group) =>
+    Object.keys(group)
+      .filter((name) => name in handlers)
+      .map((name) => group[name]);
   const offered = Object.keys(handlers).length > 1 ? usable : Object.values;
   const groups = [...Object.entries(GROUPS).map(([title, group]) => [title, offered(group)]), ["Mouse", MOUSE]];
   const line = ([text, key]) => make("p", { className: "heading" }, text, make("kbd", {}, key));
-  const sections = groups.filter(([, lines]) => lines.length).map(([title, lines]) => make("section", {}, make("h2", {}, title), ...lines.map(line)));
+  const sections = groups
+    .filter(([, lines]) => lines.length)
+    .map(([title, lines]) => make("section", {}, make("h2", {}, title), ...lines.map(line)));
   byId("shortcuts").replaceChildren(...sections);
 }
 

@@ -12,7 +12,11 @@ function sizeText(bytes) {
 }
 
 function makeItem({ name, bytes, started }) {
-  const tick = make("input", { type: "checkbox", value: name, title: "Tick the parts of one flight to open them as one video" });
+  const tick = make("input", {
+    type: "checkbox",
+    value: name,
+    title: "Tick the parts of one flight to open them as one video",
+  });
   tick.onchange = () => (byId("open-together").hidden = ticked().length < 2);
   const parts = { name, started: started ? "in progress" : "", quiet: sizeText(bytes) };
   const spans = Object.entries(parts).map(([className, text]) => make("span", { className }, text));
@@ -30,6 +34,8 @@ export function showLibrary({ folder, videos, note }) {
 }
 
 async function receive(files) {
+  if (document.body.dataset.view === "live")
+    return notify("This page shows a live source. To open a file, run skyfollow ui on its folder.", true);
   const names = [];
   try {
     for (const file of [...files].sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }))) {

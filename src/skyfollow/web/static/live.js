@@ -12,7 +12,10 @@ import { showHint, startWorkspace } from "./workspace.js";
 const send = (body) => call("commands", { body });
 
 /** In the form that a recording's targets have: one stretch, of one row. */
-const asTarget = ({ row, ...target }, frame) => ({ ...target, stretches: [{ frame, step: 1, kind: "box", room: 1, rows: [row] }] });
+const asTarget = ({ row, ...target }, frame) => ({
+  ...target,
+  stretches: [{ frame, step: 1, kind: "box", room: 1, rows: [row] }],
+});
 
 async function showNext(seen) {
   const picture = await fetchPicture("stream", { after: seen.count, width: neededWidth() });
@@ -29,13 +32,26 @@ async function showNext(seen) {
 }
 
 export async function openStream(title) {
-  const place = ({ frame, box, target }) => send({ action: target === null ? "start" : "correct", frame, box, id: target });
-  const change = ({ target }) => send({ action: "stop", id: target });
-  startWorkspace({ view: "live", title, gestures: { place, startsTarget: () => true }, change, actions: { stop: cancelDrag } });
-  watch(["picture", "held"], () => {
-    showHint(!state.picture ? "Waiting for the stream…" : state.targets.length || state.held ? "" : "Drag a box around the thing to follow.");
+  const place = ({ frame, box, target }) =>
+    send({ action: target === null ? "start" : "correct", frame, box, id: target });
+  const change = ({ action, target }) => action === "delete" && send({ action: "stop", id: target });
+  startWorkspace({
+    view: "live",
+    title,
+    gestures: { place, startsTarget: () => true },
+    change,
+    actions: { stop: cancelDrag },
   });
-  for (const seen = { count: 0, notices: Infinity }; ; ) {
+  watch(["picture", "held"], () => {
+    showHint(
+      !state.picture
+        ? "Waiting for the stream…"
+        : state.targets.length || state.held
+          ? ""
+          : "Drag a box around the thing to follow.",
+    );
+  });
+  for (const seen = { count: 0, notices: Infinity }; ;) {
     try {
       await showNext(seen);
     } catch (error) {

@@ -8,7 +8,10 @@ import { openStream } from "./live.js";
 import { openRecording } from "./recording.js";
 
 addEventListener("hashchange", () => location.reload());
-addEventListener("unhandledrejection", ({ reason }) => notify(reason.message, true));
+addEventListener("unhandledrejection", (event) => {
+  notify(event.reason.message, true);
+  if (event.reason.name === "Error") event.preventDefault(); // ours are plain; any other kind is a bug for the console
+});
 
 async function openLibrary() {
   startKeys({});

@@ -47,7 +47,8 @@ const sharpen = latestOnly(async () => {
   const picture = await fetchPicture("frame", { index, width: neededWidth() });
   sharpIndex = index;
   const isCloser = !state.picture || Math.abs(index - state.wanted) <= Math.abs(state.picture.index - state.wanted);
-  if (isUserDriven() && isCloser) show(picture, index === state.wanted ? { wanted: picture.index } : {}); // past damage
+  const wanted = index === state.wanted ? picture.index : state.wanted; // a damaged frame is passed over
+  if (isUserDriven() && isCloser) show(picture, { wanted });
 });
 
 const preview = latestOnly(async () => {
@@ -74,7 +75,11 @@ const playOn = latestOnly(async () => {
       const step = clamp(Math.ceil(((performance.now() - due) * fps) / 1000), 1, MOST_SKIPPED);
       index = Math.min(index + step, count - 1);
       due = Math.max(due + (1000 * step) / fps, performance.now() - 200);
-      const coming = [fetchPicture("frame", { index, width: neededWidth() }), fetchInsight(index), sleep(due - performance.now())];
+      const coming = [
+        fetchPicture("frame", { index, width: neededWidth() }),
+        fetchInsight(index),
+        sleep(due - performance.now()),
+      ];
       const [picture, insight] = await Promise.all(coming);
       if (!state.playing) return;
       show(picture, { wanted: (sharpIndex = index), insight });
@@ -110,5 +115,6 @@ const glimpse = latestOnly(async () => {
 export function startPlayer(frame) {
   update({ wanted: clamp(frame, 0, state.video.count - 1) });
   watch(["job", "following"], glimpse);
+  watch(["held"], sharpen);
   watch(["view"], () => state.picture?.rough || sharpen());
 }

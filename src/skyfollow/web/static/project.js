@@ -33,7 +33,8 @@ function merged({ targets, job, status }) {
   }
   if (!changes.targets) return changes;
   const stretches = targets.flatMap((target) => target.stretches);
-  for (const stretch of stretches) stretch.rows = (rowsOf.get(stretch.id) ?? []).slice(0, stretch.first).concat(stretch.rows);
+  for (const stretch of stretches)
+    stretch.rows = (rowsOf.get(stretch.id) ?? []).slice(0, stretch.first).concat(stretch.rows);
   rowsOf = new Map(stretches.map((stretch) => [stretch.id, stretch.rows]));
   if (!targets.some((target) => target.id === state.selected)) changes.selected = targets.at(-1)?.id ?? null;
   return changes;
@@ -48,7 +49,7 @@ export async function edit(change, alongside) {
 export const refresh = () => exchange(null);
 
 export async function keepInStep() {
-  for (let failed = false; ; ) {
+  for (let failed = false; ;) {
     const pause = sleep(state.job ? PAUSE.tracking : PAUSE.idle);
     await Promise.race([pause, new Promise((resolve) => (wake = () => sleep(80).then(resolve)))]);
     try {

@@ -16,25 +16,24 @@ import { showHint, startWorkspace } from "./workspace.js";
 const hasResults = (target) => target.stretches.some((stretch) => stretch.rows.length > 1);
 const isCorrection = (target, frame) => Boolean(markAt(target, frame)) && frame !== target.origin;
 
-async function editAndFollow(change, alongside) {
-  const answer = await edit(change, alongside);
-  if (answer.job) follow();
-  return answer;
-}
-
 function place({ frame, box, target }) {
-  if (target !== null) return editAndFollow({ action: "mark", target, frame, kind: "box", box }, () => ({ draft: null }));
-  return edit({ action: "add", frame, box }, ({ targets }) => ({ draft: null, adding: false, selected: targets.at(-1).id }));
+  if (target !== null) return edit({ action: "mark", target, frame, kind: "box", box }, () => ({ draft: null }));
+  return edit({ action: "add", frame, box }, ({ targets }) => ({
+    draft: null,
+    adding: false,
+    selected: targets.at(-1).id,
+  }));
 }
 
 async function track(...steps) {
   if (!state.targets.length) return notify("Drag a box around a target first.");
-  const { started } = await editAndFollow({ action: "track", steps });
-  if (!started) notify("Every target is already tracked that way. Move a box to track again from there.");
+  const { started } = await edit({ action: "track", steps });
+  if (started) follow();
+  else notify("Every target is already tracked that way. Move a box to track again from there.");
 }
 
 function mark(kind) {
-  if (selectedTarget()) return editAndFollow({ action: "mark", target: state.selected, frame: state.picture.index, kind });
+  if (selectedTarget()) return edit({ action: "mark", target: state.selected, frame: state.picture.index, kind });
 }
 
 function goToDoubt(step) {
@@ -77,13 +76,16 @@ function hint() {
   if (draft || job) return "";
   if (!targets.length) return "Drag a box around the thing to follow. Scroll to zoom in on it.";
   if (adding) return "Drag a box around the new target, or press Esc.";
-  return targets.some(hasResults) ? "" : "Now track it: F forward, B backward, T both ways. R names it, A adds another.";
+  return targets.some(hasResults)
+    ? ""
+    : "Now track it: F forward, B backward, T both ways. R names it, A adds another.";
 }
 
 function drawControls() {
   const { job, status, targets, picture } = state;
   const target = selectedTarget();
-  const enable = (names, isOn) => names.forEach((name) => (document.querySelector(`[data-action="${name}"]`).disabled = !isOn));
+  const enable = (names, isOn) =>
+    names.forEach((name) => (document.querySelector(`[data-action="${name}"]`).disabled = !isOn));
   enable(["forward", "backward", "both", "export"], targets.length);
   enable(["absent", "gone"], target && picture?.index !== target.origin);
   enable(["nextDoubt"], target && hasResults(target));
@@ -94,11 +96,17 @@ function drawControls() {
   byId("running").hidden = !job;
   if (job) {
     byId("running-bar").value = job.done / job.total;
-    setText(byId("running-text"), `${Math.floor((100 * job.done) / job.total)}% · ${Math.round(job.rate)} frames a second`);
+    setText(
+      byId("running-text"),
+      `${Math.floor((100 * job.done) / job.total)}% · ${Math.round(job.rate)} frames a second`,
+    );
   }
   setText(byId("saved"), status.unsaved ?? (targets.length ? "Saved" : ""));
   byId("saved").classList.toggle("failed", Boolean(status.unsaved));
-  setText(byId("previews"), status.previews && status.previews < 1 ? `Preparing quick jumps: ${Math.floor(status.previews * 100)}%` : "");
+  setText(
+    byId("previews"),
+    status.previews && status.previews < 1 ? `Preparing quick jumps: ${Math.floor(status.previews * 100)}%` : "",
+  );
   showHint(hint());
 }
 
@@ -109,7 +117,8 @@ function countDoubts() {
 }
 
 const keepInsight = latestOnly(async () => {
-  if (state.insightOn && state.picture && !state.following && !state.playing) update({ insight: await fetchInsight(state.picture.index) });
+  if (state.insightOn && state.picture && !state.following && !state.playing)
+    update({ insight: await fetchInsight(state.picture.index) });
 });
 
 let rememberTimer;
@@ -123,8 +132,13 @@ export async function openRecording() {
   const video = await ask("video");
   update({ video });
   await refresh();
-  byId("facts").textContent = `${video.size.join(" × ")} · ${Number(video.fps.toFixed(2))} fps · ${clockText(video.count / video.fps)}`;
-  const gestures = { hold: () => seek(state.picture.index), place, startsTarget: () => state.adding || !selectedTarget() };
+  byId("facts").textContent =
+    `${video.size.join(" × ")} · ${Number(video.fps.toFixed(2))} fps · ${clockText(video.count / video.fps)}`;
+  const gestures = {
+    hold: () => seek(state.picture.index),
+    place,
+    startsTarget: () => state.adding || !selectedTarget(),
+  };
   startWorkspace({ view: "file", title: video.title, gestures, change: edit, actions: ACTIONS });
   startPlayer(Number(sessionStorage.getItem(`frame ${address}`) ?? state.targets[0]?.origin ?? 0));
   startTimeline();

@@ -22,10 +22,12 @@ function draw() {
   context.imageSmoothingEnabled = scale < 8;
   context.drawImage(picture.bitmap, ...toStage([0, 0, ...picture.size]));
   context.imageSmoothingEnabled = true;
-  if (state.insightOn && insight?.frame === picture.index && insight.target === state.selected) drawInsight(context, insight);
+  if (state.insightOn && insight?.frame === picture.index && insight.target === state.selected)
+    drawInsight(context, insight);
   const isDrafting = draft?.frame === picture.index;
   for (const target of state.targets) {
-    const row = isDrafting && draft.target === target.id ? { box: draft.box, verdict: "tracking" } : rowAt(target, picture.index);
+    const row =
+      isDrafting && draft.target === target.id ? { box: draft.box, verdict: "tracking" } : rowAt(target, picture.index);
     if (row?.box) drawTarget(context, target, row);
   }
   if (isDrafting && draft.target === null) outline(context, toStage(draft.box), theme.text, 1.5);
@@ -36,7 +38,10 @@ function draw() {
 /** The line lies outside the box, so that it hides no pixel of a small target. */
 function outline(context, [x, y, w, h], colour, width, dashes = []) {
   context.setLineDash(dashes);
-  for (const [strokeStyle, lineWidth] of [["#0007", width + 1.5], [colour, width]]) {
+  for (const [strokeStyle, lineWidth] of [
+    ["#0007", width + 1.5],
+    [colour, width],
+  ]) {
     Object.assign(context, { strokeStyle, lineWidth }).strokeRect(x - width / 2, y - width / 2, w + width, h + width);
   }
   context.setLineDash([]);
@@ -56,7 +61,13 @@ function drawTarget(context, { id, name, colour }, { box, verdict }) {
   const isGuess = verdict === "occluded" || verdict === "lost";
   outline(context, [x, y, w, h], colour, 2, isGuess ? [5, 4] : []);
   const shortName = name.length > 28 ? `${name.slice(0, 27)}…` : name;
-  label(context, verdict === "tracking" ? shortName : `${shortName} · ${verdict}`, x - 2, y > 26 ? y - 25 : y + h + 7, colour);
+  label(
+    context,
+    verdict === "tracking" ? shortName : `${shortName} · ${verdict}`,
+    x - 2,
+    y > 26 ? y - 25 : y + h + 7,
+    colour,
+  );
   if (id !== state.selected || state.following || state.playing) return;
   context.fillStyle = theme.text;
   for (const across of [x - 5, x + w]) for (const down of [y - 5, y + h]) context.fillRect(across, down, 5, 5);

@@ -19,21 +19,32 @@ function makeItem(id, change) {
   };
   name.onkeydown = (event) => ["Enter", "Escape"].includes(event.key) && name.blur();
   remove.onclick = () => change({ action: "delete", target: id });
-  const item = make("li", { onclick: () => update({ selected: id, adding: false }) }, colour, name, make("output"), remove);
+  const item = make(
+    "li",
+    { onclick: () => update({ selected: id, adding: false }) },
+    colour,
+    name,
+    make("output"),
+    remove,
+  );
   item.dataset.id = id;
   return item;
 }
 
 function drawList(change) {
   const ids = state.targets.map((target) => target.id);
-  if (`${ids}` !== `${[...list.children].map((item) => item.dataset.id)}`) list.replaceChildren(...ids.map((id) => makeItem(id, change)));
+  if (`${ids}` !== `${[...list.children].map((item) => item.dataset.id)}`)
+    list.replaceChildren(...ids.map((id) => makeItem(id, change)));
   byId("no-targets").hidden = ids.length > 0;
   for (const target of state.targets) {
     const item = itemOf(target.id);
     const [colour, name, output] = item.children;
     const row = state.picture && rowAt(target, state.picture.index);
     item.ariaCurrent = target.id === state.selected;
-    for (const [field, value] of [[colour, target.colour], [name, target.name]]) {
+    for (const [field, value] of [
+      [colour, target.colour],
+      [name, target.name],
+    ]) {
       if (field.dataset.saved !== value) field.value = field.dataset.saved = value; // so as not to undo typing
     }
     output.className = row?.verdict ?? "";

@@ -77,7 +77,8 @@ function drawLane(context, target, top) {
 }
 
 function draw() {
-  canvas.style.height = byId("playhead").style.height = `${RULER + Math.max(state.targets.length, 1) * (LANE + GAP) - GAP}px`;
+  canvas.style.height = byId("playhead").style.height =
+    `${RULER + Math.max(state.targets.length, 1) * (LANE + GAP) - GAP}px`;
   const context = freshContext(canvas);
   drawRuler(context);
   context.fillStyle = theme.raised;
@@ -104,7 +105,9 @@ function drawTransport() {
   setText(byId("clock"), clockText(picture?.time ?? 0, 2));
   setText(byId("last-frame"), `of ${video.count - 1}`);
   if (document.activeElement !== byId("frame")) byId("frame").value = picture?.index ?? 0;
-  byId("play").querySelector("use").setAttribute("href", state.playing ? "#i-pause" : "#i-play");
+  byId("play")
+    .querySelector("use")
+    .setAttribute("href", state.playing ? "#i-pause" : "#i-play");
 }
 
 export function startTimeline() {
@@ -122,7 +125,10 @@ export function startTimeline() {
   canvas.onwheel = (event) => {
     if (event.offsetX < NAMES) return;
     event.preventDefault();
-    const [held, newSpan] = [frameAt(event.offsetX), clamp(span * Math.exp(event.deltaY / 400), Math.min(LEAST_SPAN, count), count)];
+    const [held, newSpan] = [
+      frameAt(event.offsetX),
+      clamp(span * Math.exp(event.deltaY / 400), Math.min(LEAST_SPAN, count), count),
+    ];
     showSpan(held - ((held - first) * newSpan) / span + (event.deltaX * span) / laneWidth(), newSpan);
   };
   byId("frame").onchange = ({ target }) => {

@@ -1,7 +1,6 @@
 """A run's checkpoint: it survives a kill, and resumes only the run that wrote it."""
 
 import os
-import pickle
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -35,11 +34,12 @@ class Checkpoint:
         """Load the parts, and return the steps done: 0 where there is no checkpoint yet."""
         if not self.path.exists():
             return 0
-        try:
-            saved = torch.load(self.path, map_location="cpu", weights_only=True)
-            version, step, settings = saved["version"], saved["step"], saved.get("settings", {})
-        except (RuntimeError, LookupError, TypeError, EOFError, pickle.UnpicklingError):
-            raise ValueError(f"{self.path} is not a checkpoint, or is damaged: train into another folder") from None
+        with self.path.open("rb") as file:
+            try:
+                saved = torch.load(file, map_location="cpu", weights_only=True)
+                version, step, settings = saved["version"], saved["step"], saved.get("settings", {})
+            except Exception:  # damaged bytes fail in arbitrary ways
+                raise ValueError(f"{self.path} is not a checkpoint, or is damaged: train into another folder") from None
         if version > VERSION:
             raise ValueError(f"{self.path} has checkpoint format {version}, which needs a newer skyfollow")
         if changed := [name for name, value in settings.items() if self.settings.get(name) != value]:

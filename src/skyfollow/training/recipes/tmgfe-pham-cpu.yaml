@@ -1,8 +1,8 @@
 # The first paper's model in an hour or two of a CPU: the ImageNet backbone frozen, on the `default` recipe's data.
 # So few steps need small batches and AdamW. The schedule keeps the paper's shape.
 task: siamese
-steps: 1500
-checkpoint_every: 300
+steps: 1000
+checkpoint_every: 250
 pairs: 4
 validation_batches: 8
 frozen: [all]

@@ -40,7 +40,7 @@ def command(
         print(f"{name:<10}{values.mean():>9.2f}{np.percentile(values, 99):>9.2f}{note:>9}")
 
     print(f"{model} on {device}, {threads} thread{'s' * (threads > 1)}: ", end="")
-    print(f"{len(timings.total)} frames of {source or 'the demo scene'}, {1000 / timings.total.mean():.0f} a second")
+    print(f"{len(timings.total)} frames of {source or 'the demo scene'}, {1000 / timings.total.mean():.1f} a second")
     print(f"\n{'ms':<10}{'mean':>9}{'99th':>9}{'share':>9}")
     for name, part in PARTS.items():
         values = getattr(timings, part)

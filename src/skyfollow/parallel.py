@@ -14,7 +14,7 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Job = TypeVar("Job")
 Answer = TypeVar("Answer")
@@ -109,7 +109,7 @@ def _serve(lifeline: "multiprocessing.connection._ConnectionBase") -> None:
 @contextmanager
 def ray_cluster(address: str) -> Iterator[str]:
     """Stay connected to a cluster, and yield its host:port. `local` starts one that only this machine can reach."""
-    settings, options = {"RAY_USAGE_STATS_ENABLED": "0"}, dict[str, object](logging_level=logging.ERROR)
+    settings, options = {"RAY_USAGE_STATS_ENABLED": "0"}, dict[str, Any](logging_level=logging.ERROR)
     homes = ["HOME", "USERPROFILE"] if address == "local" else []
     if address == "local":
         settings["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # on every system, this means loopback only
@@ -163,7 +163,8 @@ def _on_ray(
 
     if workers.gpus and not ray.cluster_resources().get("GPU"):
         raise ValueError("the Ray cluster has no GPU")
-    task, running = ray.remote(_attempt).options(num_gpus=workers.gpus, max_retries=1), {}
+    task: Any = ray.remote(_attempt).options(num_gpus=workers.gpus, max_retries=1)
+    running: dict[ray.ObjectRef, Job] = {}
     try:
         while waiting or running:
             while waiting and len(running) < (workers.count or 10_000):

@@ -34,10 +34,11 @@ def test_ablate_trains_every_variant_writes_the_table_and_resumes(tmp_path, monk
     assert (file.settings["rule"]["identity"], blind.settings["rule"]["identity"]) == (True, False)
 
     table, scores = (json.loads((tmp_path / f"out/{name}.json").read_text()) for name in ("ablation", "scores"))
-    for part, variant, reference in (("modules", "pham", "baseline"), ("identity", "both", "no-identity")):
-        row, auc = table[part][variant], scores[f"{variant}-seed3"]["auc"]
-        assert row["auc"]["interval"] == pytest.approx([auc, auc])  # the sequences are copies of one
-        assert row["gain"]["auc"]["mean"] == pytest.approx(auc - scores[f"{reference}-seed3"]["auc"])
+    assert set(scores) == {f"{name}-seed3" for name in ("baseline", "tmgfe", "pham", "both", "no-identity")}
+    assert (table["steps"], table["modules"]["both"]["auc_by_seed"]) == (
+        2,
+        [pytest.approx(scores["both-seed3"]["auc"])],
+    )
     assert (tmp_path / "out/ablation.md").read_text("utf-8") in printed
     assert "63.6 / 82.7" in next(line for line in printed.splitlines() if line.startswith("| Both"))
 

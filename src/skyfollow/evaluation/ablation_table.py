@@ -26,7 +26,7 @@ VARIANTS = {
     "both": Variant("Both", True, True, ("63.6 / 82.7", "58.1 / 76.1")),
 }
 NO_IDENTITY = "no-identity"  # the weights of `both`
-_ROWS = {
+_ROWS: dict[str, list[tuple[str, str, tuple[str, ...]]]] = {
     "modules": [(key, variant.label, variant.paper) for key, variant in VARIANTS.items()],
     # Table 1 of SiamReID, whose row without re-identification is SiamRPN.
     "identity": [(NO_IDENTITY, "Identity off", ("56.5 / 74.0",)), ("both", "Identity on", ("59.6 / 80.5",))],

@@ -91,7 +91,7 @@ def attribute_radar(comparison: Comparison) -> Figure:
     values = np.array([[each.over(mask)["auc"] for mask in masks.values()] for each in comparison.trackers])
     for index, row in enumerate(values):
         axes.plot(angles, np.r_[row, row[0]], marker="o", markersize=3.5, **pen(index))
-        axes.fill(angles, np.r_[row, row[0]], color=pen(index)["color"], alpha=0.05)
+        axes.fill(angles, np.r_[row, row[0]], color=pen(index)["color"], alpha=0.1 / len(values))
     low, high = max(values.min() // 10 * 10 - 10, 0), min(values.max() // 10 * 10 + 10, 100)
     axes.set_xticks(angles[:-1] % (2 * np.pi), [textwrap.fill(name, 13) for name in masks], fontsize=8)
     for label, angle in zip(axes.get_xticklabels(), angles, strict=False):
@@ -100,7 +100,7 @@ def attribute_radar(comparison: Comparison) -> Figure:
     axes.tick_params(axis="y", labelsize=7)
     axes.spines["polar"].set_color(GRID)
     axes.set_title("Success by attribute (%)", loc="center", pad=14)
-    tracker_key(figure, comparison, columns=3)
+    tracker_key(figure, comparison)
     return figure
 
 
@@ -118,11 +118,11 @@ def overlap_plot(comparison: Comparison, chosen: list[int]) -> Figure:
     return figure
 
 
-def tracker_key(
-    figure: Figure, comparison: Comparison, extra: dict[str, Line2D] | None = None, columns: int = 6
-) -> None:
+def tracker_key(figure: Figure, comparison: Comparison, extra: dict[str, Line2D] | None = None) -> None:
     keys = [(short(each.name), Line2D([], [], **pen(index))) for index, each in enumerate(comparison.trackers)]
     names, lines = zip(*(extra or {}).items(), *keys, strict=True)
+    columns = max(int(figure.get_figwidth() / (0.65 + 0.07 * max(map(len, names)))), 1)  # in inches
+    figure.set_figheight(figure.get_figheight() + 0.2 * ((len(names) - 1) // columns))
     figure.legend(lines, names, loc="outside lower center", ncols=columns, frameon=False)
 
 

@@ -217,7 +217,12 @@ def test_http_motion_jpeg_that_keeps_closing(scene, pictures):
     assert "is back" in watcher.notes[1]
 
 
-def test_a_file_over_http_is_read_whole_and_once(scene, scene_video):
-    with http_server(partial(http.server.SimpleHTTPRequestHandler, directory=scene_video.parent)) as address:
-        rows = list(skyfollow.track(f"{address}/{scene_video.name}", scene.truth(0), end=60))
-    assert sorted({row.frame for row in rows}) == list(range(40))
+def test_a_file_over_http_is_read_whole_and_once(tmp_path, scene, pictures):
+    with av.open(str(tmp_path / "a.mkv"), "w") as file:
+        stream = file.add_stream("libx264", 30, {"preset": "ultrafast"})
+        stream.codec_context.width, stream.codec_context.height = scene.size
+        for picture in [*pictures, None]:
+            file.mux(stream.encode(None if picture is None else av.VideoFrame.from_ndarray(picture, "bgr24")))
+    with http_server(partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)) as address:
+        rows = list(skyfollow.track(f"{address}/a.mkv", scene.truth(0), end=60))
+    assert sorted({row.frame for row in rows}) == list(range(len(pictures)))

@@ -34,7 +34,8 @@ class VideoFile:
         with self._open() as container:
             stream = self._stream(container)
             self._read_index(container, stream)
-            self._stream_index, self._reorder_depth = stream.index, stream.codec_context.reorder_depth
+            # What probing found out, which spares later openings from it. PyAV 14 does not tell.
+            self._stream_index, self._reorder_depth = stream.index, getattr(stream.codec_context, "reorder_depth", None)
         first = next((frame for _, frame in self._decode(0, threads=1)), None) if len(self.times) else None
         if first is None:
             raise ValueError(f"{path} holds no frame that can be decoded")
@@ -148,10 +149,11 @@ class VideoFile:
         """From the key-th key frame on, less the frames before `wanted` on which no other builds."""
         first = int(self._key_packets[key])
         for seek in (True, False) if key > 1 else (False,):
-            with self._open(probe=False) as container:
+            with self._open(probe=self._reorder_depth is None) as container:
                 stream = cast(VideoStream, container.streams[self._stream_index])
                 codec = stream.codec_context
-                codec.options, codec.reorder_depth = {}, self._reorder_depth
+                if self._reorder_depth is not None:
+                    codec.options, codec.reorder_depth = {}, self._reorder_depth
                 codec.thread_type, codec.thread_count = "FRAME", threads
                 packets = (
                     self._seek(container, stream, key) if seek else islice(_packets(container, stream), first, None)

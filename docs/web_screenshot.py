@@ -1,4 +1,4 @@
-"""Makes docs/web.png: `python docs/web_screenshot.py`. It needs Playwright and Debian's chromium."""
+"""Makes docs/web.png: `python docs/web_screenshot.py`. It needs Pillow, Playwright and Debian's chromium."""
 
 import sys
 import tempfile

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import av
 import cv2
+import numpy as np
 
 from skyfollow.media.video import Video, VideoFrame
 from skyfollow.web.pictures import shrunk
@@ -77,7 +78,7 @@ class Previews:
             if self._closed.is_set() or stop > MOST_BYTES:
                 return
             small = cv2.cvtColor(cv2.resize(shrunk(pixels, width), (width, height)), cv2.COLOR_BGR2YUV_I420)
-            frame = av.VideoFrame.from_numpy_buffer(small, "yuv420p")
+            frame = av.VideoFrame.from_numpy_buffer(small.view(np.uint8), "yuv420p")
             frame.pts = index
             (packet,) = encoder.encode(frame)
             with self._lock:

@@ -107,7 +107,7 @@ def recording_routes(sessions: Sessions, options: Sequence[str]) -> APIRouter:
     @router.get("/insight")
     def insight(target: int, frame: NonNegativeInt, session: Session = opened) -> dict[str, Any] | None:
         chosen = next((one for one in session.project.targets if one.id == target), None)
-        return chosen and session.inspector.insight(chosen, frame)
+        return session.inspector.insight(chosen, frame) if chosen else None
 
     @router.get("/command")
     def command(format: FormatName, session: Session = opened) -> dict[str, str]:

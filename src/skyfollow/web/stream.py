@@ -73,7 +73,9 @@ class Stream:
     def _insight(self, target: int, frame: int) -> dict[str, Any] | None:
         with self._changed:
             track = dict(self._recent).get(frame, {}).get(target)
-        return track and {"target": target, "frame": frame, "note": "", **described(self._follower.loop, track)}
+        if track is None:
+            return None
+        return {"target": target, "frame": frame, "note": "", **described(self._follower.loop, track)}
 
     def _command(self, order: Order) -> None:
         self._follower.send(Command(**dict(order)))

@@ -7,8 +7,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from skyfollow.networks.backbones import TimmBackbone
-from skyfollow.networks.correlation import CELL_CENTRE, STRIDE, correlate_parts, sample_parts
+from skyfollow.networks.correlation import STRIDE
 from skyfollow.networks.layers import SeparableBlock, conv_norm
+from skyfollow.networks.light_parts import cell_centres, correlate_parts, sample_parts, unit_length
 from skyfollow.networks.pham import Pham
 from skyfollow.networks.tmgfe import Tmgfe
 
@@ -94,25 +95,19 @@ class LightNetwork(nn.Module):
 
     def template(self, features: Tensor, boxes: Tensor) -> Tensor:
         """boxes [B,K,4] as corners → [B,K,PARTS,C]"""
-        return functional.normalize(sample_parts(features, boxes, INSIDE, ring=1), dim=3)
+        return unit_length(sample_parts(features, boxes, INSIDE, ring=1))
 
     def embed(self, features: Tensor, fine: Tensor, boxes: Tensor) -> Tensor:
         """boxes [B,K,4] as corners → identities of unit length [B·K,D]"""
-        parts = torch.cat([sample_parts(level, boxes, INSIDE, ring=0) for level in (features, fine)], 3)
-        return functional.normalize(self.embedder(parts.flatten(0, 1)), dim=1)
+        parts = sample_parts(torch.cat([features, fine], 1), boxes, INSIDE, ring=0)
+        return unit_length(self.embedder(parts.reshape(-1, INSIDE**2, 2 * self.design.width)))
 
     def match(self, features: Tensor, templates: Tensor) -> tuple[Tensor, Tensor]:
         """templates [B,K,PARTS,C] → score logits [B·K,H,W] and boxes [B·K,H,W,4] as corners in pixels."""
         own = self.own(features)
-        if self.training or not torch.jit.is_tracing():
+        if not torch.jit.is_tracing():  # an exported graph has one template a crop
             own = own.repeat_interleave(templates.shape[1], 0).contiguous(memory_format=torch.channels_last)
         response = self.tower((self.similar(correlate_parts(features, templates)) + own).relu())
         reach = self.regress(response).permute(0, 2, 3, 1).clamp(max=3).exp()
         outward = reach.new_tensor([-STRIDE, -STRIDE, STRIDE, STRIDE])
         return self.classify(response)[:, 0], cell_centres(features).repeat(1, 1, 2) + reach * outward  # eq. 15
-
-
-def cell_centres(features: Tensor) -> Tensor:
-    """[B,C,H,W] → each cell's x and y in the crop's pixels, [H,W,2]"""
-    axis = torch.arange(features.shape[3], device=features.device) * STRIDE + CELL_CENTRE
-    return torch.stack(torch.meshgrid(axis, axis, indexing="xy"), -1)

@@ -13,11 +13,12 @@ from torch.nn import functional
 
 from skyfollow.networks.correlation import STRIDE
 from skyfollow.networks.light import PARTS, LightDesign, LightNetwork
-from skyfollow.networks.onnx_graphs import export_graph, quantise
+from skyfollow.networks.onnx_graphs import export_graph, quantise_backbone
 from skyfollow.runtime.crops import CropRule
 from skyfollow.runtime.model_file import ModelFile
 
 WEIGHTS = "weights.safetensors"
+CHANNEL_BLOCK = 16
 
 
 class SearchGraph(nn.Module):
@@ -25,11 +26,14 @@ class SearchGraph(nn.Module):
 
     def __init__(self, network: LightNetwork) -> None:
         super().__init__()
-        self.network = network
+        # ONNX Runtime fuses the head only if channels come in whole blocks, so add parts that weigh nothing.
+        self.network, self.spare = copy.deepcopy(network), -PARTS % CHANNEL_BLOCK
+        weight = self.network.similar.get_parameter("0.weight")
+        weight.data = functional.pad(weight.data, (0, 0, 0, 0, 0, self.spare))
 
     def forward(self, image: Tensor, template: Tensor) -> tuple[Tensor, ...]:
         features, fine = self.network.encode(image.permute(0, 3, 1, 2).float())
-        logits, boxes = self.network.match(features, template[:, None])
+        logits, boxes = self.network.match(features, functional.pad(template, (0, 0, 0, self.spare))[:, None])
         scores = logits.sigmoid()
         # A cell's box is the mean of its neighbours', by score squared, which steadies it.
         weight = (scores * scores + 1e-12)[:, None]
@@ -72,7 +76,9 @@ def pack_light(
     if calibration is not None:
         groups = np.array_split(calibration, max(len(calibration) // 4, 1))
         samples = ({"image": images, "template": template.numpy().repeat(len(images), 0)} for images in groups)
-        members["search.int8.onnx"] = quantise(search, samples, lambda node: "backbone" in node)
+        members["search.int8.onnx"] = quantise_backbone(
+            search, samples, network.backbone.mean, network.backbone.deviation
+        )
     design = {"kind": "light", **asdict(network.design)}
     return ModelFile({"crop": asdict(crop), "rule": rule, "network": design}, members)
 

@@ -4,7 +4,7 @@ import io
 import logging
 import tempfile
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from onnxruntime import quantization
 from torch import Tensor, nn
 
 OPSET = 17
+_NORMALISING = ("Transpose", "Cast", "Sub", "Div")
 
 
 def export_graph(
@@ -44,10 +45,14 @@ class _Samples(quantization.CalibrationDataReader):
         return next(self.samples, None)
 
 
-def quantise(graph: bytes, samples: Iterable[dict[str, np.ndarray]], chosen: Callable[[str], bool]) -> bytes:
-    """Put the convolutions whose node names are `chosen` into int8, with ranges taken from `samples`."""
+def quantise_backbone(graph: bytes, samples: Iterable[dict[str, np.ndarray]], mean: int, deviation: float) -> bytes:
+    """Put the backbone into int8, with ranges taken from `samples`.
+
+    The graph must start by transposing `image`, casting it, subtracting `mean` and dividing by `deviation`.
+    """
     model = onnx.load_from_string(graph)
-    nodes = [node.name for node in model.graph.node if chosen(node.name) and node.op_type in ("Conv", "Relu", "Add")]
+    nodes = [n.name for n in model.graph.node if "backbone" in n.name and n.op_type in ("Conv", "Relu", "Add")]
+    pixels = {"scale": np.array(1 / deviation, np.float32), "zero_point": np.array(mean, np.uint8)}
     with tempfile.TemporaryDirectory() as folder:
         logging.disable(logging.WARNING)  # its advice to preprocess does not apply
         try:
@@ -59,8 +64,31 @@ def quantise(graph: bytes, samples: Iterable[dict[str, np.ndarray]], chosen: Cal
                 activation_type=quantization.QuantType.QUInt8,
                 per_channel=True,
                 reduce_range=True,  # 7-bit weights: without VNNI, x86 sums pairs of products in 16 bits
-                extra_options={"CalibMovingAverage": True},  # a typical crop's range, not the rarest value's
+                extra_options={
+                    "CalibMovingAverage": True,  # a typical crop's range, not the rarest value's
+                    "TensorQuantOverrides": {_from_image(model, *_NORMALISING)[-1].output[0]: [pixels]},
+                },
             )
         finally:
             logging.disable(logging.NOTSET)
-        return Path(folder, "int8.onnx").read_bytes()
+        model = onnx.load(Path(folder, "int8.onnx"))
+
+    # With that scale and zero point, pixels are the first activations as they come, and need no arithmetic.
+    transpose, *arithmetic, quantise = _from_image(model, *_NORMALISING, "QuantizeLinear")
+    for node in arithmetic:
+        model.graph.node.remove(node)
+    model.graph.node.insert(
+        0, onnx.helper.make_node("DequantizeLinear", ["image", *quantise.input[1:]], ["normalised"])
+    )
+    transpose.input[0], quantise.input[0] = "normalised", transpose.output[0]
+    del model.graph.value_info[:]  # it holds the transposed pixels' old type
+    return model.SerializeToString()
+
+
+def _from_image(model: onnx.ModelProto, *operations: str) -> list[onnx.NodeProto]:
+    """The chain of nodes of these kinds that starts at the input `image`."""
+    chain, tensor = [], "image"
+    for operation in operations:
+        chain.append(next(node for node in model.graph.node if node.op_type == operation and node.input[0] == tensor))
+        tensor = chain[-1].output[0]
+    return chain

@@ -40,7 +40,7 @@ class Crop(NamedTuple):
 class CropRule:
     measure: Literal["area", "context"] = "area"  # a target's size: √(w·h), or SiamFC's √((w+p)(h+p)), p = (w+h)/2
     unit: float = 40  # pixels: that size in a crop
-    side: int = 112  # pixels: the search crop
+    side: int = 96  # pixels: the search crop
     padding: Literal["edge", "mean"] = "edge"  # outside the frame: its nearest pixel, or its mean colour
 
     def size(self, box: Box) -> float:

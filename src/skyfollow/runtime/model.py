@@ -38,6 +38,8 @@ class Model:
         if not isinstance(threads, int) or threads < 1:
             raise ValueError(f"threads must be a whole number of at least 1, not {threads!r}")
         members, self.device = file.members, device
+        if "search.onnx" not in members and "embed.onnx" in members:
+            raise ValueError("the model holds only an embedder: join it with `skyfollow import MODEL --embedder FILE`")
         search = "search.int8.onnx" if device == "cpu" and "search.int8.onnx" in members else "search.onnx"
         self._describe, self._template, self._embed = (
             Graph(members[name], device, threads) if name in members else None
@@ -51,7 +53,16 @@ class Model:
             raise ValueError(f"the model file cannot track: it lacks or misstates {error}") from None
         session = self._search.session(batch=1, side=self.crop.side)
         self._extras = [output.name for output in session.get_outputs()[2:]]
+        self._prepared: set[int] = set()
         self._blank = np.zeros(session.get_inputs()[1].shape[1:], np.float32)
+
+    def prepare(self, sides: Sequence[int]) -> None:
+        """Open and run what crops of these sides need, so that no frame has to wait for it."""
+        frame = np.zeros((8, 8, 3), np.uint8)
+        for side in set(sides) - self._prepared:
+            (response,) = self.search(frame, [Crop(4, 4, 1, side)], [self._blank])
+            self.describe(frame, response, [Box(0, 0, 8, 8)])
+            self._prepared.add(side)
 
     def template(self, frame: np.ndarray, box: Box) -> np.ndarray:
         if self._template is not None:

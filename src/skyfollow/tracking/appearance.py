@@ -7,7 +7,7 @@ import numpy as np
 from skyfollow.tracking.rule import Sighting
 
 MOST_VIEWS = 12
-MOST_RIVALS = 48
+MOST_RIVALS = 64
 SAME_VIEW = 0.92  # cosine above which a second identity adds nothing
 
 

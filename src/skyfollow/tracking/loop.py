@@ -23,6 +23,7 @@ class Loop:
 
     def __init__(self, model: Model, rule: Rule | None = None) -> None:
         self.model, self.rule = model, rule or make_rule(model.rule)
+        model.prepare(self.rule.sides(model))
 
     def start(
         self, pixels: np.ndarray, box: Iterable[float], time: float | None = None, known: Track | None = None

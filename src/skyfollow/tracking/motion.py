@@ -16,15 +16,17 @@ from skyfollow.tracking.clock import Clock
 from skyfollow.tracking.frame import Frame
 
 WAYPOINT_GAP = 4  # frames
-WAYPOINTS = 4
+WAYPOINTS = 7
+SHRUNKEN = 0.8  # a box that falls under this share of its recent area is taken to be going behind something
 VELOCITY_RATE = 0.5  # the newest step's share of the velocity
+UNKNOWN_SURPRISE = 0.3
 COASTING = 0.99  # the share of its speed that an unseen target is taken to keep, a frame
 Pair = tuple[float, float]
 
 
 class Waypoint(NamedTuple):
     thumbnail: np.ndarray
-    centre: Pair
+    box: Box
     seconds: float
 
 
@@ -36,6 +38,7 @@ class Motion:
     waypoints: tuple[Waypoint, ...]
     seconds: float = 0.0  # since the start
     velocity: Pair = (0.0, 0.0)  # in the picture, pixels a second
+    surprise: float = UNKNOWN_SURPRISE  # how far predictions have lately been off, in target sizes
     frames: int = 0  # in view since the last waypoint
     unseen: float = 0.0  # usual frames from the last sighting to this frame
     step: Pair = (0.0, 0.0)  # how far `box` was carried into this frame
@@ -45,7 +48,7 @@ class Motion:
 
     @classmethod
     def at(cls, frame: Frame, box: Box, seconds: float = 0.0) -> "Motion":
-        return cls(frame.size, box, box, (Waypoint(frame.thumbnail, box.centre, seconds),), seconds)
+        return cls(frame.size, box, box, (Waypoint(frame.thumbnail, box, seconds),), seconds)
 
     def advanced(self, frame: Frame, clock: Clock) -> "Motion":
         """The prediction for a new frame."""
@@ -54,7 +57,8 @@ class Motion:
         if self.spectrum is None:
             step = self.velocity[0] * ahead, self.velocity[1] * ahead
             box = frame.confine(self.box.moved(*step))
-            return Motion(self.size, box, self.held, self.waypoints, seconds, self.velocity, self.frames, unseen, step)
+            known = self.held, self.waypoints, seconds, self.velocity, self.surprise, self.frames
+            return Motion(self.size, box, *known, unseen, step)
         (x, y), (u, v) = frame.shift_since(self.spectrum) or (0.0, 0.0), self.course
         step, kept = (x + u * ahead, y + v * ahead), COASTING**clock.frames
         return replace(
@@ -72,16 +76,18 @@ class Motion:
         """This frame's prediction again, from the last waypoint, the camera's motion and the target's course."""
         if self.spectrum is not None:
             return self
-        first, last = self.waypoints[0], self.waypoints[-1]
+        whole = self._while_whole()
+        first, last = whole[-4:][0], whole[-1]
         latest, span = camera.spectrum(last.thumbnail), last.seconds - first.seconds
         since, between = frame.shift_since(latest), camera.shift(camera.spectrum(first.thumbnail), latest, self.size)
         if since is None or between is None or not span:
             box = frame.confine(self.held.moved(*since)) if since and not span else self.box
             return replace(self, box=box, spectrum=frame.spectrum)
-        u, v = ((last.centre[n] - first.centre[n] - between[n]) / span for n in (0, 1))
-        ahead = min(self.seconds - last.seconds, 2 * span)
-        x, y = last.centre[0] + since[0] + u * ahead, last.centre[1] + since[1] + v * ahead
-        box = frame.confine(Box.around(x, y, self.box.w, self.box.h))
+        u, v = ((last.box.centre[n] - first.box.centre[n] - between[n]) / span for n in (0, 1))
+        ahead = min(self.seconds - last.seconds, 3 * span)
+        x, y = last.box.centre[0] + since[0] + u * ahead, last.box.centre[1] + since[1] + v * ahead
+        shape = self.box if last is self.waypoints[-1] and not self.is_shrunken(self.box) else last.box
+        box = frame.confine(Box.around(x, y, shape.w, shape.h))
         return replace(self, box=box, course=(u, v), spectrum=frame.spectrum)
 
     def seen_at(self, box: Box, frame: Frame, clock: Clock) -> "Motion":
@@ -92,14 +98,34 @@ class Motion:
         velocity = u + rate * ((x - old_x) / elapsed - u), v + rate * ((y - old_y) / elapsed - v)
         waypoints, frames = self.waypoints, (self.frames + 1) % WAYPOINT_GAP
         if not frames:
-            waypoints = (*waypoints[1 - WAYPOINTS :], Waypoint(frame.thumbnail, (x, y), self.seconds))
-        return Motion(self.size, box, box, waypoints, self.seconds, velocity, frames)
+            waypoints = (*waypoints[1 - WAYPOINTS :], Waypoint(frame.thumbnail, box, self.seconds))
+        error = min(box.distance(self.box) / box.side / self.unseen, 2 * self.surprise + 0.02)  # one jolt says little
+        surprise = self.surprise + 0.12 * (error - self.surprise)
+        return Motion(self.size, box, box, waypoints, self.seconds, velocity, surprise, frames)
+
+    def is_shrunken(self, box: Box) -> bool:
+        """Whether the box has lately lost width or height but not both, as when the target goes behind something."""
+        return any(_is_cut(box, waypoint.box) for waypoint in self.waypoints[-3:])
+
+    def _while_whole(self) -> tuple[Waypoint, ...]:
+        """The waypoints from before the target began to vanish: later ones hold only what was left of it."""
+        whole = self.waypoints
+        while len(whole) > 3 and _is_cut(whole[-1].box, whole[-3].box):
+            whole = whole[:-1]
+        return whole
 
     def distance(self, box: Box) -> float:
         """Pixels to the nearer of the two places where the target may be."""
         return min(box.distance(self.box), box.distance(self.held))
 
-    def spread(self, usual: float, growth: float) -> float:
-        """How far from there it may be, in pixels. `usual` and `growth` (a frame) are in target sizes."""
+    def spread(self, least: float, growth: float) -> float:
+        """How far from there it may be, in pixels: `least` target sizes, and more for an erratic or unseen target."""
         size = math.sqrt(self.box.w * self.box.h + 64)  # the smallest targets move most for their size
-        return (usual + growth * max(self.unseen - 1, 0)) * size + 0.25 * self.coasted
+        return (
+            least + self.surprise * (1 + growth * max(self.unseen - 1, 0) ** 0.85)
+        ) * size + growth * self.coasted / 5
+
+
+def _is_cut(box: Box, earlier: Box) -> bool:
+    less, more = sorted((box.w / earlier.w, box.h / earlier.h))
+    return less < SHRUNKEN * more and less * more < SHRUNKEN

@@ -44,6 +44,10 @@ class Sighting(NamedTuple):
 class Rule(ABC, Generic[Memory]):
     """Settings, as a frozen dataclass, with the decisions that they govern. No method changes its arguments."""
 
+    def sides(self, model: Model) -> list[int]:
+        """The sides of the crops that `plan` and `replan` ask for."""
+        return [model.crop.side]
+
     @abstractmethod
     def start(self, model: Model, frame: Frame, box: Box, known: Memory | None) -> tuple[np.ndarray, Memory]:
         """The template and memory of a target at `box`. A correction passes what was `known` before."""

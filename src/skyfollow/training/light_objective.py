@@ -5,7 +5,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from skyfollow.networks.correlation import STRIDE
-from skyfollow.networks.light import LightNetwork, cell_centres
+from skyfollow.networks.light import LightNetwork
+from skyfollow.networks.light_parts import cell_centres
 
 TEMPERATURE = 0.1  # of the softmax over identities
 

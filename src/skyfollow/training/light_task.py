@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import cycle, islice
 from pathlib import Path
-from typing import Any, cast
+from typing import Annotated, Any, Literal, cast
 
 import numpy as np
 import torch
-from pydantic import TypeAdapter
+from pydantic import Field
 from torch import nn
 from torch.optim import AdamW, Optimizer
 
@@ -22,7 +22,9 @@ from skyfollow.training.light_objective import LightObjective
 from skyfollow.training.muon import Muon
 from skyfollow.training.scenes import SceneMaker, Supply
 from skyfollow.training.sources import Source, open_sources
-from skyfollow.training.task import Batch, Recipe, Task
+from skyfollow.training.task import Batch, Count, Recipe, Task, Weight, mean_figures
+
+Sides = Annotated[tuple[Annotated[int, Field(ge=64, le=1024, multiple_of=16)], ...], Field(min_length=1)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,16 +32,18 @@ class LightRecipe(Recipe):
     data: tuple[Source, ...]
     network: LightDesign = field(default_factory=LightDesign)  # a model given with --from brings its own
     pretrained: bool = True  # start the backbone from timm's ImageNet weights
-    crop: dict[str, Any] = field(default_factory=dict)  # changes to the model's CropRule
+    crop: dict[Literal["unit", "side"], Count] = field(default_factory=dict)  # changes to the model's CropRule
     rule: dict[str, Any] = field(default_factory=dict)  # changes to its tracking rule
     int8: bool = True  # also export the backbone in int8, which CPUs then run
-    scenes: int = 8  # a step, on each device
-    crop_sides: tuple[int, ...] = (112, 128, 96, 112, 128, 96, 112, 160)  # pixels, taken in turn; multiples of 16
-    validation_batches: int = 24
-    head_rate: float = 0.012  # a step's size at its peak, as a share of a fresh weight's
-    backbone_rate: float = 0.0015  # the same for pretrained weights
-    warm_up: int = 100  # steps
-    cool_down: float = 0.6  # the last share of the steps, over which the rate falls to nothing
+    scenes: Count = 8  # a step, on each device
+    crop_sides: Sides = (112, 128, 96, 112, 128, 96, 112, 160)  # pixels, taken in turn
+    validation_batches: Count = 24
+    head_rate: Weight = 0.012  # a step's size at its peak, as a share of a fresh weight's
+    backbone_rate: Weight = 0.0015  # the same for pretrained weights
+    warm_up: Count = 100  # steps
+    cool_down: Annotated[float, Field(gt=0, le=1)] = (
+        0.6  # the last share of the steps, over which the rate falls to nothing
+    )
 
     def task(self, data: Path, start: str | None) -> "LightTask":
         return LightTask(self, data, start)
@@ -51,7 +55,7 @@ class LightTask(Task):
         file = ModelFile.read(start) if start else None
         network = unpack_light(file) if file else LightNetwork(recipe.network, recipe.pretrained)
         inherited = file.settings if file else {"crop": {}, "rule": {"name": "evidence"}}
-        self.crop = TypeAdapter(CropRule).validate_python(inherited["crop"] | recipe.crop)
+        self.crop = CropRule(**inherited["crop"] | recipe.crop)
         self.rule = rule_settings(make_rule(inherited["rule"] | recipe.rule))
         self.training, self.validation = open_sources(recipe.data, data)
         self.objective = LightObjective(network).to(memory_format=torch.channels_last)
@@ -90,9 +94,7 @@ class LightTask(Task):
         return min(1, (step + 1) / self.recipe.warm_up) * min(1, left / self.recipe.cool_down + 0.01)
 
     def validate(self, objective: nn.Module) -> dict[str, float]:
-        device = next(objective.parameters()).device
-        rows = [objective(*(tensor.to(device) for tensor in batch)) for batch in self.held_out]
-        return {name: float(np.mean([row[name].item() for row in rows])) for name in rows[0]}
+        return mean_figures(objective, self.held_out)
 
     def export(self, objective: nn.Module, path: Path) -> None:
         crops = np.concatenate([views for views, _, _ in self.held_out if views.shape == self.held_out[0][0].shape])

@@ -59,13 +59,15 @@ def blend(view: np.ndarray, layer: np.ndarray, alpha: np.ndarray) -> None:
     view[:] = cv2.blendLinear(np.ascontiguousarray(layer), np.ascontiguousarray(view), alpha, 1 - alpha)
 
 
-def paste(view: np.ndarray, cutout: np.ndarray, matrix: np.ndarray, box: np.ndarray, gain: np.ndarray) -> None:
+def paste(
+    view: np.ndarray, cutout: np.ndarray, matrix: np.ndarray, box: np.ndarray, gain: np.ndarray, opacity: float
+) -> None:
     side = len(view)
     x0, y0, x1, y1 = (min(max(int(edge), 0), side) for edge in box + np.array([-2, -2, 3, 3]))
     if x1 > x0 and y1 > y0:
         layer = warp(cutout, matrix - [[0, 0, x0], [0, 0, y0]], (x1 - x0, y1 - y0), cv2.BORDER_CONSTANT)
         colours = cv2.transform(layer, np.column_stack([np.diag(gain), np.zeros(3)]))
-        blend(view[y0:y1, x0:x1], colours, layer[..., 3] * np.float32(1 / 255))
+        blend(view[y0:y1, x0:x1], colours, layer[..., 3] * np.float32(opacity / 255))
 
 
 def cast_shadow(view: np.ndarray, cutout: np.ndarray, matrix: np.ndarray, box: np.ndarray, sun: np.ndarray) -> None:

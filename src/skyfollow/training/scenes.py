@@ -34,7 +34,8 @@ class Scene(NamedTuple):
 
 
 class _View:
-    def __init__(self, pixels: np.ndarray, boxes: list[np.ndarray]) -> None:
+    def __init__(self, pixels: np.ndarray, boxes: list[np.ndarray], ground: np.ndarray | None = None) -> None:
+        self.ground = ground  # the affine matrix from a still picture to this view
         self.pixels, self.boxes, self.visible = pixels, boxes, [1.0] * len(boxes)
 
     def add(self, box: np.ndarray) -> None:
@@ -124,7 +125,7 @@ class SceneMaker:
         sizes = np.sqrt(boxes[:, 2:].prod(1))
         if self.cutouts and self._chance(0.3):  # open ground, where any patch may be a target too
             anchor = self._any_patch(still)
-            chosen = [anchor] if self._chance(0.25) else []
+            chosen = [anchor] if self._chance(0.08) else []
         else:
             weights = sizes.clip(max=45)
             index = random.choice(len(boxes), p=weights / weights.sum())
@@ -137,8 +138,10 @@ class SceneMaker:
             angle = random.normal(0, 0.1) + quarter_turns * math.pi / 2
             linear = distortion(random, angle, 0.11, mirror ^ self._chance(0.12))
             matrix = self._place(box_outline(*anchor), linear, 0.25)
-            view = _View(still.picture.render(matrix, self.side), [bounds(box_outline(*b), matrix) for b in chosen])
-            if chosen and self._chance(0.2):
+            view = _View(
+                still.picture.render(matrix, self.side), [bounds(box_outline(*b), matrix) for b in chosen], matrix
+            )
+            if chosen and self._chance(0.3):
                 self._move_ground(view, still, matrix)
             views.append(view)
         return views
@@ -151,7 +154,7 @@ class SceneMaker:
         """Slide other ground under the targets, so that what surrounds a target does not identify it."""
         keep = np.zeros(view.pixels.shape[:2], np.uint8)
         for box in view.boxes:
-            margin = self.random.uniform(2, 9, 4) * [-1, -1, 1, 1]
+            margin = self.random.uniform(0, 7, 4) * [-1, -1, 1, 1]
             x0, y0, x1, y1 = (box + margin).clip(0, self.side).astype(int)
             keep[y0:y1, x0:x1] = 255
         angle, distance = self.random.uniform(0, 2 * math.pi), self.side * self.random.uniform(1, 2)
@@ -178,6 +181,7 @@ class SceneMaker:
                 cutout, angle = self._draw(self.cutouts), random.uniform(-math.pi, math.pi) * self._chance(0.22)
             mirror, slimness = self._chance(0.5), 1 - 0.4 * self._chance(0.15)
             gain = np.exp(random.normal(0, 0.08, 3) + random.normal(0, 0.15))
+            opacity = random.uniform(0.45, 0.9) if self._chance(0.2) else 1  # far things fade into their ground
             for view in views:
                 pose = self._one_of(cutout)
                 pose = painting.bend(pose, random, random.uniform(1, 4.5)) if self._chance(0.5) else pose
@@ -188,11 +192,22 @@ class SceneMaker:
                 turn = random.normal(0, 0.7 if self._chance(0.25) else 0.13)
                 linear = distortion(random, angle + turn, 0.13, mirror ^ self._chance(0.15)) * [slimness, 1]
                 matrix = self._find_room(view, outline, linear, touching=self._chance(0.5 if is_twin else 0.12))
+                if view is views[1] and self._chance(0.35) and (start := self._same_ground(*views)) is not None:
+                    matrix = placement(outline, matrix[:, :2], start + random.normal(0, 0.6 * self.unit, 2), self.unit)
                 box = bounds(outline, matrix)
                 if has_shadows:
                     painting.cast_shadow(view.pixels, pose, matrix, box, sun * np.exp(random.normal(0, 0.2, 3)))
-                painting.paste(view.pixels, pose, matrix, box, gain * math.exp(random.normal(0, 0.1)))
+                painting.paste(view.pixels, pose, matrix, box, gain * math.exp(random.normal(0, 0.1)), opacity)
                 view.add(box)
+
+    def _same_ground(self, first: _View, second: _View) -> np.ndarray | None:
+        """Where the first view's newest target stood, in the second. One that drove off must win over that spot."""
+        box = first.boxes[-1]
+        if first.ground is None or second.ground is None or box is NOWHERE:
+            return None
+        spot = np.linalg.solve(first.ground[:, :2], (box[:2] + box[2:]) / 2 - first.ground[:, 2])
+        centre = second.ground @ [*spot, 1]
+        return centre if (np.abs(centre / self.side - 0.5) < 0.4).all() else None
 
     def _find_room(self, view: _View, outline: np.ndarray, linear: np.ndarray, touching: bool) -> np.ndarray:
         """A place clear of the other targets, or `touching` the last, so that boxes learn not to swallow a herd."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from skyfollow.tracking.rule import Sighting
 from skyfollow.tracking.rules.evidence.memory import NO_CLUTTER, Memory
 from skyfollow.tracking.rules.evidence.settings import Settings
-from skyfollow.tracking.rules.evidence.weighing import Weighed, match_odds
+from skyfollow.tracking.rules.evidence.weighing import Weighed, clutter_odds
 
 USUAL_RATE = 0.1  # the newest frame's share of what is usual for the target
 CLUTTER_FADE = 0.01  # log odds a frame
@@ -17,7 +17,8 @@ def learn_target(settings: Settings, memory: Memory, chosen: Weighed) -> Memory:
     target, appearance, likeness = chosen.sighting, memory.appearance, memory.usual_likeness
     is_clear = chosen.odds > settings.sure and target.match > settings.learn_match
     if is_clear and memory.age % settings.learn_every == 0 and target.identity is not None:
-        appearance = appearance.blended(target, settings.learning_rate)
+        is_whole = not memory.motion.is_shrunken(target.box)
+        appearance = appearance.blended(target, settings.learning_rate) if is_whole else appearance
     if chosen.likeness is not None:
         likeness += 2 * USUAL_RATE * (chosen.likeness - likeness)
     return memory._replace(
@@ -37,5 +38,5 @@ def learn_rivals(settings: Settings, memory: Memory, others: Sequence[Sighting])
     beside = [s.box for s in others if s.match > NEIGHBOUR_MATCH and s.box.distance(box) < NEIGHBOUR_REACH * box.side]
     return memory.with_neighbours(beside)._replace(
         appearance=memory.appearance.with_rivals([s.identity for s in others if s.identity is not None]),
-        clutter=max(memory.clutter, *(match_odds(settings, s.match) for s in others)),
+        clutter=max(memory.clutter, *(clutter_odds(settings, memory, s) for s in others)),
     )

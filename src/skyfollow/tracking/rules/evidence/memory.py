@@ -18,6 +18,7 @@ class Lead(NamedTuple):
     box: Box
     frames: int
     odds: float  # a running mean
+    place: float  # the evidence from where it first showed, which it keeps as it moves on
 
 
 class Neighbour(NamedTuple):
@@ -30,16 +31,21 @@ class Neighbour(NamedTuple):
 class Memory(NamedTuple):
     appearance: Appearance
     motion: Motion
-    clutter: float = NO_CLUTTER  # what the best look-alike's match has lately been worth
+    clutter: float = NO_CLUTTER  # what the best look-alike has lately earned by its looks
     usual_match: float = 0.8
-    usual_likeness: float = 0.92
-    usual_looks: float = 3.0
+    usual_likeness: float = 0.85
+    usual_looks: float = 2.0
     age: int = 0  # frames on the target
     missed: int = 0  # frames in a row without it
     probation: int = 0  # frames left before a find is taken as settled
     neighbours: tuple[Neighbour, ...] = ()
     lead: Lead | None = None
     sweep: Sweep | None = None
+
+    @property
+    def crowding(self) -> float:
+        """From 0 in a scene without look-alikes to 1 where one could pass for the target."""
+        return min(max(self.clutter / 2.5, 0), 1)
 
     def moved(self, motion: Motion) -> "Memory":
         """In a new frame: what is near the target is taken to move with it."""

@@ -27,6 +27,9 @@ APART = 0.05  # IoU under which a sighting is another object, not a part of the 
 
 @dataclass(frozen=True)
 class EvidenceRule(Settings, Rule[Memory]):
+    def sides(self, model: Model) -> list[int]:
+        return [model.crop.side, self.crowd_side, self.wide_side, self.sweep_side]
+
     def start(self, model: Model, frame: Frame, box: Box, known: Memory | None) -> tuple[np.ndarray, Memory]:
         template, crop = model.template(frame.pixels, box), model.crop.around(box, self.wide_side)
         (around,) = model.search(frame.pixels, [crop], [template])
@@ -67,7 +70,7 @@ class EvidenceRule(Settings, Rule[Memory]):
         best = ranked[0] if ranked else None
         if best and best.odds > 0 and memory.missed < 2 and memory.motion.distance(best.box) < best.box.side:
             return self._keep(track, frame, best, ranked)
-        lead = _follow(memory.lead, best.box, best.odds) if best and best.odds > self.lead else None
+        lead = _follow(memory.lead, best, best.odds) if best and best.odds > self.lead else None
         if best and lead and best.odds > 0 and self._is_confirmed(lead):
             return self._found(track, frame, best, ranked, memory._replace(probation=self.probation, lead=None))
         return self._missed(track, frame, lead, ranked)
@@ -91,7 +94,7 @@ class EvidenceRule(Settings, Rule[Memory]):
         others = [w for w in ranked if w.box.iou(chosen.box) < APART]
         rival = max(others, key=lambda w: w.looks, default=None)
         margin = rival.looks - max(chosen.looks, -1) - self.challenge if rival else -math.inf
-        lead = _follow(memory.lead, rival.box, margin) if rival and margin > -self.challenge else None
+        lead = _follow(memory.lead, rival, margin) if rival and margin > -self.challenge else None
         if rival and lead and self._is_confirmed(lead):
             memory = memory._replace(probation=self.probation, lead=None, neighbours=())
             return self._found(track, frame, rival._replace(odds=self.sure), ranked, memory)
@@ -109,7 +112,7 @@ class EvidenceRule(Settings, Rule[Memory]):
     def _found(
         self, track: Track[Memory], frame: Frame, chosen: Weighed, ranked: list[Weighed], memory: Memory
     ) -> Track[Memory]:
-        old, new = memory.motion.box, chosen.box
+        old, new = memory.motion.box if memory.missed else memory.motion.held, chosen.box
         rate = 0.8 if memory.missed > 1 else self.size_rate * min(chosen.sighting.match / 0.7, 1)
         box = frame.confine(Box.around(*new.centre, old.w + rate * (new.w - old.w), old.h + rate * (new.h - old.h)))
         motion = memory.motion.seen_at(box, frame, track.clock)
@@ -124,8 +127,10 @@ class EvidenceRule(Settings, Rule[Memory]):
         memory = track.memory._replace(motion=track.memory.motion.over_ground(frame))
         motion = memory.motion
         # What is seen too far away, too soon, is something else, and so is what continues a known look-alike.
-        reach = motion.spread(1.0, 3 * self.growth) if motion.unseen < 4 else math.inf
-        others = [w for w in ranked if w.is_neighbour or motion.distance(w.box) > reach]
+        reach = motion.spread(1.1, 2 * self.growth) if motion.unseen < 4 else math.inf
+        others = [
+            w for w in ranked[bool(lead and lead.frames > 1) :] if w.is_neighbour or motion.distance(w.box) > reach
+        ]
         memory = learn_rivals(self, memory, [w.sighting for w in others if w.looks < memory.usual_looks - 1])
         sweep = memory.sweep if memory.missed else None
         memory = memory._replace(missed=memory.missed + 1, lead=lead, sweep=sweep)
@@ -136,10 +141,11 @@ class EvidenceRule(Settings, Rule[Memory]):
         return replace(track, result=Result(box, score, state, (0.0, 0.0), candidates), memory=memory)
 
 
-def _follow(lead: Lead | None, box: Box, odds: float) -> Lead:
+def _follow(lead: Lead | None, weighed: Weighed, odds: float) -> Lead:
+    box = weighed.box
     if lead and lead.box.distance(box) < box.side:
-        return Lead(box, lead.frames + 1, (lead.odds + odds) / 2)
-    return Lead(box, 1, odds)
+        return Lead(box, lead.frames + 1, (lead.odds + odds) / 2, weighed.place)
+    return Lead(box, 1, odds, weighed.place)
 
 
 def _score(odds: float, calibration: tuple[float, float]) -> float:

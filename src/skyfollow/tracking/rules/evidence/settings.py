@@ -8,32 +8,33 @@ class Settings:
     identity: bool = True  # use the embedder and the memory of look-alikes
 
     # Where to look. Sides are in a crop's pixels, and multiples of 16; the model's own side serves a steady target.
-    crowd_side: int = 128  # while a look-alike is near
-    wide_side: int = 160  # after a miss
-    sweep_side: int = 112  # each part of the search of the whole frame
-    lost_pixels: int = 36000  # the crops of one frame without the target hold about this many
-    first_survey: int = 8  # crops searched for look-alikes at the start
+    crowd_side: int = 112  # while a look-alike is near
+    wide_side: int = 144  # after a miss
+    sweep_side: int = 96  # each part of the search of the whole frame
+    lost_pixels: int = 26000  # the crops of one frame without the target hold about this many
+    first_survey: int = 14  # crops searched for look-alikes at the start
     survey_every: int = 24  # frames between later ones
     lost_after: int = 30  # missed frames, after which `occluded` becomes `lost`
 
     # What counts as evidence.
     match_weight: float = 2.2  # for the matcher's own log odds
-    likeness_weight: float = 5.0  # for the identity's cosine, less the target's usual one
-    sudden_weight: float = 7.0  # added to that while the last sighting is fresh: looks change slowly
-    rival_weight: float = 15.0  # against a cosine with a known look-alike that comes near that with the target
-    rival_margin: float = 0.05  # how near
+    likeness_weight: float = 2.0  # against the log of the identity's distance from the target's, over the usual one
+    sudden_weight: float = 1.8  # added to that while the last sighting is fresh: looks change slowly
+    rival_weight: float = 4.0  # against the log of that distance over the distance from a known look-alike
+    rival_margin: float = 0.15  # added to that log: a tie counts against
     neighbour_cost: float = 3.0  # for being where a look-alike was a frame ago
     near: float = 4.5  # for being where the target should be
-    far: float = 0.5  # for being anywhere else, in a scene without look-alikes
-    clutter_weight: float = 0.5  # against that, for the evidence that this scene's best look-alike earns
-    spread: float = 0.3  # the distance at which `near` begins to fall
-    growth: float = 0.07  # of that distance, each frame without the target
-    falloff: float = 1.5
+    far: float = 0.3  # for being anywhere else, in a scene without look-alikes
+    clutter_margin: float = 0.0  # by how much something far away must look better than the best known look-alike
+    patience: float = 15.0  # against being far away; it is divided by 3 + the missed frames
+    spread: float = 0.4  # the least distance at which `near` begins to fall
+    growth: float = 1.0  # of that distance each frame without the target, in the target's usual prediction errors
+    falloff: float = 3.0
     shape_weight: float = 2.0  # against a change in log width and log height
 
     # What to believe.
     sure: float = 3.0  # evidence that needs no second look, and from which the tracker may learn
-    lead: float = -2.0  # evidence that is worth another look in the next frame
+    lead: float = -2.5  # evidence that is worth another look in the next frame
     confirm: int = 4  # frames that a find must last; half as many if it is sure
     challenge: float = 2.0  # by how much another object must look better than the one that is followed
     probation: int = 20  # frames after a find in which the search goes on

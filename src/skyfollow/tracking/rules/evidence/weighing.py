@@ -7,16 +7,19 @@ from typing import NamedTuple
 from skyfollow.box import Box
 from skyfollow.tracking.result import Candidate
 from skyfollow.tracking.rule import Sighting
-from skyfollow.tracking.rules.evidence.memory import NO_CLUTTER, Memory
+from skyfollow.tracking.rules.evidence.memory import Memory
 from skyfollow.tracking.rules.evidence.settings import Settings
 
 SAME_THING = 0.4  # IoU above which two crops saw one object
+IDENTITY_NOISE = 0.03  # a cosine distance that means nothing
+LEAD_FADE = 0.15  # log odds a frame
 FREE_CHANGE = 0.3  # in log width plus log height: what a box may change by at no cost
 
 
 class Weighed(NamedTuple):
     odds: float  # all the evidence
     looks: float  # the part of it that does not depend on place or shape
+    place: float
     likeness: float | None
     reason: str  # why it loses, if it does
     is_neighbour: bool
@@ -31,7 +34,7 @@ class Weighed(NamedTuple):
         return Candidate(self.box, self.sighting.match, self.likeness, self.reason)
 
 
-def match_odds(settings: Settings, match: float) -> float:
+def _match_odds(settings: Settings, match: float) -> float:
     match = min(match, 0.95)
     return settings.match_weight * math.log(match / (1 - match))
 
@@ -45,26 +48,41 @@ def weigh(settings: Settings, memory: Memory, seen: Sequence[Sighting]) -> list[
     return ranked
 
 
+def clutter_odds(settings: Settings, memory: Memory, other: Sighting) -> float:
+    """What something that is not the target would earn by its looks, if it were met as a stranger after a loss."""
+    likeness = 0.0 if other.identity is None else memory.appearance.compare(other.identity)[0]
+    return _match_odds(settings, other.match) - settings.likeness_weight * _farther(likeness, memory.usual_likeness)
+
+
+def _farther(cosine: float, than: float) -> float:
+    """The log ratio of two cosine distances: a small difference says much where the target hardly varies."""
+    return math.log((1 + IDENTITY_NOISE - cosine) / (1 + IDENTITY_NOISE - than))
+
+
 def _weigh(settings: Settings, memory: Memory, sighting: Sighting) -> Weighed:
     motion, box = memory.motion, sighting.box
-    looks, likeness, rivalry = match_odds(settings, sighting.match), None, 0.0
+    looks, likeness, rivalry = _match_odds(settings, sighting.match), None, 0.0
     if sighting.identity is not None and settings.identity:
         likeness, rival = memory.appearance.compare(sighting.identity)
-        rivalry = settings.rival_weight * max(rival - likeness + settings.rival_margin, 0)
-        weight = settings.likeness_weight + settings.sudden_weight / (1 + 0.15 * memory.missed)
-        looks += weight * (likeness - memory.usual_likeness) - rivalry
+        rivalry = settings.rival_weight * max(_farther(likeness, rival) + settings.rival_margin, 0)
+        weight = settings.likeness_weight * memory.crowding + settings.sudden_weight / (1 + 0.15 * memory.missed)
+        looks -= weight * _farther(likeness, memory.usual_likeness) + rivalry
 
     spread = motion.spread(settings.spread, settings.growth)
-    near = settings.near - math.log(spread / motion.spread(settings.spread, 0))  # a wider guess is a weaker one
-    near -= settings.falloff * math.log1p((motion.distance(box) / spread) ** 2)
-    far = settings.far - settings.clutter_weight * (memory.clutter - NO_CLUTTER) - 3 / (1 + memory.missed)
+    # A wider guess is a weaker one, the more so among look-alikes.
+    dilution = (1 + memory.crowding) * math.log(spread / motion.spread(settings.spread, 0))
+    near = settings.near - dilution - settings.falloff * math.log1p((motion.distance(box) / spread) ** 2)
+    far = min(settings.far, -memory.clutter - settings.clutter_margin) - settings.patience / (3 + memory.missed)
     change = abs(math.log(box.w / motion.box.w)) + abs(math.log(box.h / motion.box.h))
     misshapen = settings.shape_weight * max(change - FREE_CHANGE, 0) / (1 + 0.1 * memory.missed)
     is_neighbour = settings.identity and memory.is_neighbour(box)
-    odds = looks + max(near, far) - misshapen - settings.neighbour_cost * is_neighbour
+    place, lead = max(near, far), memory.lead
+    if lead and memory.missed:
+        place = max(place, lead.place - LEAD_FADE - math.log1p((box.distance(lead.box) / box.side) ** 2))
+    odds = looks + place - misshapen - settings.neighbour_cost * is_neighbour
 
     if is_neighbour or rivalry > 1:
         reason = "known look-alike"
     else:
         reason = "less alike" if looks < 0 else "wrong size" if misshapen > 1 else "too far"
-    return Weighed(odds, looks, likeness, reason, is_neighbour, sighting)
+    return Weighed(odds, looks, place, likeness, reason, is_neighbour, sighting)

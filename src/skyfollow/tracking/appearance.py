@@ -8,7 +8,8 @@ from skyfollow.tracking.rule import Sighting
 
 MOST_VIEWS = 12
 MOST_RIVALS = 64
-SAME_VIEW = 0.92  # cosine above which a second identity adds nothing
+SAME_VIEW = 0.92  # cosine above which a second view of the target adds nothing
+SAME_RIVAL = 0.975  # the same for rivals, which may be closer to each other than that and still be different things
 
 
 class Appearance(NamedTuple):
@@ -42,7 +43,7 @@ class Appearance(NamedTuple):
     def with_rivals(self, identities: list[np.ndarray]) -> "Appearance":
         rivals = self.rivals
         for identity in identities:
-            rivals = np.concatenate([rivals[rivals @ identity < SAME_VIEW], identity[None]])
+            rivals = np.concatenate([rivals[rivals @ identity < SAME_RIVAL], identity[None]])
         return self._replace(rivals=rivals[-MOST_RIVALS:])
 
     def corrected(self, target: Sighting) -> "Appearance":

@@ -1,34 +1,56 @@
-"""How the picture moved from one frame to the next, by phase correlation of thumbnails."""
+"""How the ground moved in the picture, from thumbnails.
+
+Phase correlation finds a pan of any size. Optical flow then refines it to an affine map, since a drone also turns,
+climbs and looks at a slant, which moves each part of the picture differently.
+"""
 
 import cv2
 import numpy as np
 
 THUMBNAIL = (128, 72)  # width, height
-LEAST_PEAK = 0.09  # of the correlation; two unrelated pictures stay under it
+LEAST_PEAK = 0.11  # of the correlation; two unrelated pictures stay under it
+LEAST_POINTS = 12  # that must agree on the affine map
+
 _TAPER = np.sqrt(cv2.createHanningWindow(THUMBNAIL, cv2.CV_32F))
+# The finest detail of a thumbnail is mostly aliasing, so it gets little weight.
+_LOW_PASS = np.exp(-2 * np.pi**2 * np.add.outer(*(np.fft.fftfreq(side) ** 2 for side in THUMBNAIL[::-1])))
+_WEIGHT = np.sqrt(_LOW_PASS / _LOW_PASS.mean()).astype(np.float32)[..., None]
+_POINTS = np.mgrid[10:128:15, 8:72:14].reshape(2, -1).T.astype(np.float32, order="C")
 
 
-def spectrum(thumbnail: np.ndarray) -> np.ndarray:
-    """The phases of a BGR thumbnail, as OpenCV holds complex numbers."""
-    grey = cv2.cvtColor(thumbnail, cv2.COLOR_BGR2GRAY)
-    waves = cv2.dft((grey - np.float32(cv2.mean(grey)[0])) * _TAPER, flags=cv2.DFT_COMPLEX_OUTPUT).view(np.complex64)
-    waves *= 1 / (np.abs(waves) + np.float32(1))
-    return waves.view(np.float32)
+def thumbnail(pixels: np.ndarray) -> np.ndarray:
+    """Its cost does not depend on the frame's size."""
+    sampled = cv2.resize(pixels, (2 * THUMBNAIL[0], 2 * THUMBNAIL[1]))
+    return cv2.resize(sampled, THUMBNAIL, interpolation=cv2.INTER_AREA)
 
 
-def shift(before: np.ndarray, after: np.ndarray, size: tuple[int, int]) -> tuple[float, float] | None:
-    """How many pixels a picture of this size moved between two spectra, or None where they have nothing in common."""
-    product = cv2.mulSpectrums(after, before, 0, conjB=True)
-    correlation = cv2.idft(product, flags=cv2.DFT_REAL_OUTPUT | cv2.DFT_SCALE)
-    (width, height), (_, peak, _, (x, y)) = THUMBNAIL, cv2.minMaxLoc(correlation)
+class View:
+    """A BGR thumbnail, made ready for comparing."""
+
+    def __init__(self, picture: np.ndarray) -> None:
+        self.grey = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
+        tapered = (self.grey - np.float32(cv2.mean(self.grey)[0])) * _TAPER
+        waves = cv2.dft(tapered, flags=cv2.DFT_COMPLEX_OUTPUT).view(np.complex64)
+        self.phases = (waves * (_WEIGHT / (np.abs(waves) + np.float32(1)))).view(np.float32)
+
+
+def shift(before: View, after: View, size: tuple[int, int], at: tuple[float, float]) -> tuple[float, float] | None:
+    """How many pixels the ground `at` a point of the earlier frame moved, or None where the two share nothing."""
+    product = cv2.mulSpectrums(after.phases, before.phases, 0, conjB=True)
+    _, peak, _, place = cv2.minMaxLoc(cv2.idft(product, flags=cv2.DFT_REAL_OUTPUT | cv2.DFT_SCALE))
     if peak < LEAST_PEAK:
         return None
-    across = x + _beside(correlation.item(y, x - 1), peak, correlation.item(y, (x + 1) % width))
-    down = y + _beside(correlation.item(y - 1, x), peak, correlation.item((y + 1) % height, x))
-    return ((across / width + 0.5) % 1 - 0.5) * size[0], ((down / height + 0.5) % 1 - 0.5) * size[1]
-
-
-def _beside(before: float, peak: float, after: float) -> float:
-    """The sub-pixel place of a sinc-shaped peak (Foroosh et al., 2002)."""
-    higher = max(before, after, 0.0)
-    return higher / (higher + peak) * (1 if after > before else -1)
+    sides, scale = np.array(THUMBNAIL), np.divide(size, THUMBNAIL)
+    moved = (place + sides // 2) % sides - sides // 2
+    guess, flags = _POINTS + moved.astype(np.float32), cv2.OPTFLOW_USE_INITIAL_FLOW
+    ends, found, _ = cv2.calcOpticalFlowPyrLK(
+        before.grey, after.grey, _POINTS, guess, winSize=(11, 11), maxLevel=1, criteria=(3, 8, 0.03), flags=flags
+    )
+    kept = found[:, 0] > 0
+    if kept.sum() >= LEAST_POINTS:
+        affine, agreeing = cv2.estimateAffine2D(_POINTS[kept], ends[kept], ransacReprojThreshold=0.6, maxIters=40)
+        if affine is not None and agreeing.sum() >= LEAST_POINTS:
+            point = at / scale - 0.5
+            moved = affine[:, :2] @ point + affine[:, 2] - point
+    x, y = (moved * scale).tolist()
+    return x, y

@@ -1,5 +1,6 @@
 """One frame, with what is worked out from it once for all targets."""
 
+import math
 from functools import cached_property
 
 import cv2
@@ -20,19 +21,21 @@ class Frame:
 
     @cached_property
     def thumbnail(self) -> np.ndarray:
-        return to_bgr(cv2.resize(self.pixels, camera.THUMBNAIL))
+        return to_bgr(camera.thumbnail(self.pixels))
 
     @cached_property
-    def spectrum(self) -> np.ndarray:
-        return camera.spectrum(self.thumbnail)
+    def view(self) -> camera.View:
+        return camera.View(self.thumbnail)
 
     @cached_property
     def overview(self) -> np.ndarray:
         return to_bgr(cv2.resize(self.pixels, OVERVIEW, interpolation=cv2.INTER_NEAREST))
 
-    def shift_since(self, spectrum: np.ndarray) -> tuple[float, float] | None:
-        """How many pixels the picture moved since the frame with this spectrum, where that can be told."""
-        return camera.shift(spectrum, self.spectrum, self.size)
+    def glimpse(self, box: Box) -> bytes:
+        """A few of the box's pixels: enough to tell whether it has changed."""
+        x, y, w, h = box
+        rows = slice(max(int(y), 0), math.ceil(y + h) + 1, int(h) // 12 + 1)
+        return self.pixels[rows, max(int(x), 0) : math.ceil(x + w) + 1 : int(w) // 12 + 1].tobytes()
 
     def confine(self, box: Box) -> Box:
         """The nearest box that is no larger than the frame and has its centre in it."""

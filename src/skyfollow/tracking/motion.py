@@ -17,7 +17,9 @@ from skyfollow.tracking.frame import Frame
 
 WAYPOINT_GAP = 4  # frames
 WAYPOINTS = 7
+BEARING_LIFE = 4  # frames
 SHRUNKEN = 0.8  # a box that falls under this share of its recent area is taken to be going behind something
+SWOLLEN = 1.15  # times its recent side
 VELOCITY_RATE = 0.5  # the newest step's share of the velocity
 UNKNOWN_SURPRISE = 0.3
 COASTING = 0.99  # the share of its speed that an unseen target is taken to keep, a frame
@@ -28,6 +30,25 @@ class Waypoint(NamedTuple):
     thumbnail: np.ndarray
     box: Box
     seconds: float
+
+
+class Bearing(NamedTuple):
+    """A frame that later ones are measured against, so that small errors do not add up frame by frame."""
+
+    view: camera.View
+    point: Pair  # the ground there that is followed
+    shift: Pair = (0.0, 0.0)  # of that ground since then
+    frames: int = 0
+
+    def advanced(self, frame: Frame, point: Pair) -> tuple["Bearing", Pair]:
+        """The bearing at a new frame, and how far the ground moved into it. `point` was the place of interest."""
+        shift = camera.shift(self.view, frame.view, frame.size, self.point)
+        if shift is None:
+            return Bearing(frame.view, point), (0.0, 0.0)
+        x, y = shift[0] - self.shift[0], shift[1] - self.shift[1]
+        if self.frames < BEARING_LIFE and math.hypot(*shift) < 0.03 * frame.size[0]:
+            return self._replace(shift=shift, frames=self.frames + 1), (x, y)
+        return Bearing(frame.view, (point[0] + x, point[1] + y)), (x, y)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +65,7 @@ class Motion:
     step: Pair = (0.0, 0.0)  # how far `box` was carried into this frame
     course: Pair = (0.0, 0.0)  # over the ground, pixels a second; known only out of view
     coasted: float = 0.0  # pixels along that course
-    spectrum: np.ndarray | None = None  # of this frame; kept only out of view
+    bearing: Bearing | None = None  # kept only out of view
 
     @classmethod
     def at(cls, frame: Frame, box: Box, seconds: float = 0.0) -> "Motion":
@@ -54,12 +75,12 @@ class Motion:
         """The prediction for a new frame."""
         seconds, unseen = self.seconds + clock.elapsed, self.unseen + clock.frames
         ahead = clock.elapsed * min(1, 5 / clock.frames)  # after a break, an old velocity says little
-        if self.spectrum is None:
+        if self.bearing is None:
             step = self.velocity[0] * ahead, self.velocity[1] * ahead
             box = frame.confine(self.box.moved(*step))
             known = self.held, self.waypoints, seconds, self.velocity, self.surprise, self.frames
             return Motion(self.size, box, *known, unseen, step)
-        (x, y), (u, v) = frame.shift_since(self.spectrum) or (0.0, 0.0), self.course
+        (bearing, (x, y)), (u, v) = self.bearing.advanced(frame, self.box.centre), self.course
         step, kept = (x + u * ahead, y + v * ahead), COASTING**clock.frames
         return replace(
             self,
@@ -69,26 +90,27 @@ class Motion:
             step=step,
             course=(u * kept, v * kept),
             coasted=self.coasted + math.hypot(u, v) * ahead,
-            spectrum=frame.spectrum,
+            bearing=bearing,
         )
 
     def over_ground(self, frame: Frame) -> "Motion":
         """This frame's prediction again, from the last waypoint, the camera's motion and the target's course."""
-        if self.spectrum is not None:
+        if self.bearing is not None:
             return self
         whole = self._while_whole()
         first, last = whole[-4:][0], whole[-1]
-        latest, span = camera.spectrum(last.thumbnail), last.seconds - first.seconds
-        since, between = frame.shift_since(latest), camera.shift(camera.spectrum(first.thumbnail), latest, self.size)
+        latest, span = camera.View(last.thumbnail), last.seconds - first.seconds
+        since = camera.shift(latest, frame.view, self.size, last.box.centre)
+        between = camera.shift(camera.View(first.thumbnail), latest, self.size, first.box.centre)
         if since is None or between is None or not span:
             box = frame.confine(self.held.moved(*since)) if since and not span else self.box
-            return replace(self, box=box, spectrum=frame.spectrum)
+            return replace(self, box=box, bearing=Bearing(frame.view, box.centre))
         u, v = ((last.box.centre[n] - first.box.centre[n] - between[n]) / span for n in (0, 1))
         ahead = min(self.seconds - last.seconds, 3 * span)
         x, y = last.box.centre[0] + since[0] + u * ahead, last.box.centre[1] + since[1] + v * ahead
         shape = self.box if last is self.waypoints[-1] and not self.is_shrunken(self.box) else last.box
         box = frame.confine(Box.around(x, y, shape.w, shape.h))
-        return replace(self, box=box, course=(u, v), spectrum=frame.spectrum)
+        return replace(self, box=box, course=(u, v), bearing=Bearing(frame.view, box.centre))
 
     def seen_at(self, box: Box, frame: Frame, clock: Clock) -> "Motion":
         if self.unseen > 3 * clock.frames or self.distance(box) > box.side:  # a find is a jump, not a movement
@@ -106,6 +128,10 @@ class Motion:
     def is_shrunken(self, box: Box) -> bool:
         """Whether the box has lately lost width or height but not both, as when the target goes behind something."""
         return any(_is_cut(box, waypoint.box) for waypoint in self.waypoints[-3:])
+
+    def is_swollen(self, box: Box) -> bool:
+        """Whether the box has lately grown fast, as when it takes in a neighbour or the ground."""
+        return box.side > SWOLLEN * self.waypoints[-3:][0].box.side
 
     def _while_whole(self) -> tuple[Waypoint, ...]:
         """The waypoints from before the target began to vanish: later ones hold only what was left of it."""

@@ -7,11 +7,14 @@ from skyfollow.runtime.model import Response
 from skyfollow.tracking.rule import Sighting
 
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
+BLANK = 0.5  # grey levels: a crop that varies less shows nothing, whatever the network makes of it
 SAME_PEAK = 0.5  # IoU
 
 
 def peaks(response: Response, least: float, most: int) -> list[Sighting]:
     """Up to `most` local maxima that score at least `least`, best first."""
+    if cv2.meanStdDev(response.pixels[::3])[1].max() < BLANK:
+        return []
     scores = response.scores[..., 0]
     rows, columns = np.nonzero(scores >= np.maximum(cv2.dilate(scores, _NEIGHBOURS), least))
     ranked = zip(scores[rows, columns].tolist(), response.boxes[rows, columns, 0].tolist(), strict=True)

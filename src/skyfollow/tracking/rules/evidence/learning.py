@@ -17,7 +17,7 @@ def learn_target(settings: Settings, memory: Memory, chosen: Weighed) -> Memory:
     target, appearance, likeness = chosen.sighting, memory.appearance, memory.usual_likeness
     is_clear = chosen.odds > settings.sure and target.match > settings.learn_match
     if is_clear and memory.age % settings.learn_every == 0 and target.identity is not None:
-        is_whole = not memory.motion.is_shrunken(target.box)
+        is_whole = not memory.motion.is_shrunken(target.box) and not memory.motion.is_swollen(target.box)
         appearance = appearance.blended(target, settings.learning_rate) if is_whole else appearance
     if chosen.likeness is not None:
         likeness += 2 * USUAL_RATE * (chosen.likeness - likeness)

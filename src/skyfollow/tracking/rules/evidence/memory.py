@@ -31,6 +31,7 @@ class Neighbour(NamedTuple):
 class Memory(NamedTuple):
     appearance: Appearance
     motion: Motion
+    glimpse: bytes  # of the box in which the target was last seen
     clutter: float = NO_CLUTTER  # what the best look-alike has lately earned by its looks
     usual_match: float = 0.8
     usual_likeness: float = 0.85

@@ -34,7 +34,8 @@ class EvidenceRule(Settings, Rule[Memory]):
         template, crop = model.template(frame.pixels, box), model.crop.around(box, self.wide_side)
         (around,) = model.search(frame.pixels, [crop], [template])
         target = describe(model, frame, [Sighting(box, 1.0, around)])[0]._replace(template=template)
-        memory = Memory(known.appearance.corrected(target) if known else Appearance.of(target), Motion.at(frame, box))
+        appearance = known.appearance.corrected(target) if known else Appearance.of(target)
+        memory = Memory(appearance, Motion.at(frame, box), frame.glimpse(box))
         memory, crops = looking.sweep(self, memory, model.crop, frame, self.first_survey, [crop])
         for response in [around, *model.search(frame.pixels, crops, [template] * len(crops))]:
             if others := [s for s in peaks(response, LEAST_MATCH, MOST_PEAKS) if s.box.iou(box) < APART]:
@@ -71,22 +72,25 @@ class EvidenceRule(Settings, Rule[Memory]):
         if best and best.odds > 0 and memory.missed < 2 and memory.motion.distance(best.box) < best.box.side:
             return self._keep(track, frame, best, ranked)
         lead = _follow(memory.lead, best, best.odds) if best and best.odds > self.lead else None
-        if best and lead and best.odds > 0 and self._is_confirmed(lead):
+        if best and lead and best.odds > 0 and self._is_confirmed(lead, memory):
             return self._found(track, frame, best, ranked, memory._replace(probation=self.probation, lead=None))
         return self._missed(track, frame, lead, ranked)
 
     def reject(self, track: Track[Memory], frame: Frame, seen: Sequence[Sighting]) -> Track[Memory]:
         memory = track.memory
         appearance = memory.appearance.without([s.identity for s in seen if s.identity is not None])
-        memory = learn_rivals(self, memory._replace(appearance=appearance), seen)
+        motion = replace(memory.motion, unseen=max(memory.motion.unseen, self.lost_after))  # its place says little now
+        memory = learn_rivals(self, memory._replace(appearance=appearance, motion=motion, missed=self.lost_after), seen)
         track = replace(track, template=appearance.template(self.recent_share), memory=memory)
         return self._missed(track, frame, None, [])
 
     def views(self, memory: Memory) -> list[np.ndarray]:
         return list(memory.appearance.pictures)
 
-    def _is_confirmed(self, lead: Lead) -> bool:
-        return lead.odds > 0 and lead.frames * (2 if lead.odds > self.sure else 1) >= self.confirm
+    def _is_confirmed(self, lead: Lead, memory: Memory) -> bool:
+        return lead.odds > 0 and lead.frames * (2 if lead.odds > self.sure else 1) >= self.confirm * (
+            1 + memory.crowding
+        )
 
     def _keep(self, track: Track[Memory], frame: Frame, chosen: Weighed, ranked: list[Weighed]) -> Track[Memory]:
         """Stay with the object in hand, unless another has looked clearly more like the target for a few frames."""
@@ -95,10 +99,10 @@ class EvidenceRule(Settings, Rule[Memory]):
         rival = max(others, key=lambda w: w.looks, default=None)
         margin = rival.looks - max(chosen.looks, -1) - self.challenge if rival else -math.inf
         lead = _follow(memory.lead, rival, margin) if rival and margin > -self.challenge else None
-        if rival and lead and self._is_confirmed(lead):
+        if rival and lead and self._is_confirmed(lead, memory):
             memory = memory._replace(probation=self.probation, lead=None, neighbours=())
             return self._found(track, frame, rival._replace(odds=self.sure), ranked, memory)
-        if lead and lead.frames > 2 * self.confirm:
+        if lead and lead.frames > 3 * self.confirm:
             lead = None
         if chosen.odds > self.sure and not lead:
             if not memory.probation or chosen.looks > memory.usual_looks - self.challenge:
@@ -115,12 +119,14 @@ class EvidenceRule(Settings, Rule[Memory]):
         old, new = memory.motion.box if memory.missed else memory.motion.held, chosen.box
         rate = 0.8 if memory.missed > 1 else self.size_rate * min(chosen.sighting.match / 0.7, 1)
         box = frame.confine(Box.around(*new.centre, old.w + rate * (new.w - old.w), old.h + rate * (new.h - old.h)))
+        if not memory.missed and frame.glimpse(memory.motion.held) == memory.glimpse:
+            box = memory.motion.held  # on a frozen picture, the network's small bias would add up
         motion = memory.motion.seen_at(box, frame, track.clock)
         is_same = memory.appearance.recent is track.memory.appearance.recent
         template = track.template if is_same else memory.appearance.template(self.recent_share)
         others = tuple(w.candidate for w in ranked if w.sighting is not chosen.sighting)
         result = Result(box, _score(chosen.odds, self.found_calibration), State.TRACKING, motion.velocity, others)
-        memory = memory._replace(motion=motion, age=memory.age + 1, missed=0)
+        memory = memory._replace(motion=motion, glimpse=frame.glimpse(box), age=memory.age + 1, missed=0)
         return Track(result, template, track.clock, track.frame_size, memory)
 
     def _missed(self, track: Track[Memory], frame: Frame, lead: Lead | None, ranked: list[Weighed]) -> Track[Memory]:

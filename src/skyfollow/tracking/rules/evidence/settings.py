@@ -44,6 +44,6 @@ class Settings:
     # What to learn.
     learn_every: int = 3  # frames
     learn_match: float = 0.5  # the least matcher score to learn from
-    learning_rate: float = 0.25  # the newest look's share of the recent template and identity
+    learning_rate: float = 0.15  # the newest look's share of the recent template and identity
     recent_share: float = 0.5  # the recent template's share of the one searched for; the rest is the first
     size_rate: float = 0.4  # the newest size's share of the box's

@@ -70,9 +70,9 @@ def _weigh(settings: Settings, memory: Memory, sighting: Sighting) -> Weighed:
 
     spread = motion.spread(settings.spread, settings.growth)
     # A wider guess is a weaker one, the more so among look-alikes.
-    dilution = (1 + memory.crowding) * math.log(spread / motion.spread(settings.spread, 0))
+    dilution = (1 + 2 * memory.crowding) * math.log(spread / motion.spread(settings.spread, 0))
     near = settings.near - dilution - settings.falloff * math.log1p((motion.distance(box) / spread) ** 2)
-    far = min(settings.far, -memory.clutter - settings.clutter_margin) - settings.patience / (3 + memory.missed)
+    far = min(settings.far, -memory.clutter - settings.clutter_margin) - settings.patience / (2 + motion.unseen)
     change = abs(math.log(box.w / motion.box.w)) + abs(math.log(box.h / motion.box.h))
     misshapen = settings.shape_weight * max(change - FREE_CHANGE, 0) / (1 + 0.1 * memory.missed)
     is_neighbour = settings.identity and memory.is_neighbour(box)

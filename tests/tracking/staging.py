@@ -29,7 +29,7 @@ def box_at(x, y, scale=1.0, number=0):
 
 
 def staged(boxes, size=(640, 360)):
-    """`boxes` maps each vehicle in the frame to its box. Vehicle 0 is the target, and the others are its look-alikes."""
+    """`boxes` maps each vehicle in the frame to its box. Vehicle 0 is the target; the others look like it."""
     frame = ground(*size).copy()
     for number, (x, y, w, h) in boxes.items():
         frame[y : y + h, x : x + w] = cv2.resize(vehicle(number), (w, h), interpolation=cv2.INTER_AREA)

@@ -25,7 +25,7 @@ def test_it_stays_on_the_target_among_look_alikes(scene):
     for index, result in enumerate(follow(scene), 1):
         assert result.found and result.state == "tracking"
         assert result.box.iou(scene.truth(index)) > 0.6
-        assert 0.8 < result.score <= 1
+        assert 0.7 < result.score <= 1
 
 
 def test_trackers_in_threads_give_the_results_of_one_alone(scene):

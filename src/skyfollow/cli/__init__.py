@@ -1,16 +1,14 @@
 """The `skyfollow` command: parse, call, show. Each verb has a module, which imports its heavy parts when it runs."""
 
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
+from skyfollow.cli import ablate, batch, bench, demo, eval, export, heatmaps, import_, track, train, ui
+
 app = typer.Typer(help="Follow a chosen object through drone video.", no_args_is_help=True, add_completion=False)
-for verb in ("demo", "track", "batch", "ui", "bench", "eval", "heatmaps", "train", "ablate", "import", "export"):
-    module = f"skyfollow.cli.{verb.replace('import', 'import_')}"
-    if find_spec(module):
-        app.command(verb)(import_module(module).command)
+for verb in (demo, track, batch, ui, bench, eval, heatmaps, train, ablate, import_, export):
+    app.command(verb.__name__.rpartition(".")[2].rstrip("_"))(verb.command)
 
 EXTRAS = {
     **dict.fromkeys(["torch", "timm", "onnx", "safetensors", "accelerate", "yaml", "pydantic", "tensorboard"], "train"),
@@ -18,11 +16,6 @@ EXTRAS = {
     **dict.fromkeys(["matplotlib", "jinja2", "scipy"], "eval"),
     "ray": "ray",
 }
-
-
-@app.callback()
-def _verbs() -> None:
-    pass
 
 
 def main() -> None:

@@ -32,7 +32,7 @@ class Loop:
         frame = Frame(pixels)
         box = checked_box(box, frame.pixels)
         template, memory = self.rule.start(self.model, frame, box, known and known.memory)
-        clock = Clock(checked_time(time), known and known.clock.interval)
+        clock = Clock(checked_time(time), known.clock.interval if known else None)
         return Track(Result(box, 1.0, State.TRACKING), template, clock, frame.size, memory)
 
     def advance(self, tracks: Sequence[Track], pixels: np.ndarray, time: float | None = None) -> list[Track]:

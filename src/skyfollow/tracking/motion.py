@@ -18,8 +18,7 @@ from skyfollow.tracking.frame import Frame
 WAYPOINT_GAP = 4  # frames
 WAYPOINTS = 7
 BEARING_LIFE = 4  # frames
-SHRUNKEN = 0.8  # a box that falls under this share of its recent area is taken to be going behind something
-SWOLLEN = 1.15  # times its recent side
+SHRUNKEN = 0.8  # a box cut to under this share of its recent shape and area is taken to be going behind something
 VELOCITY_RATE = 0.5  # the newest step's share of the velocity
 UNKNOWN_SURPRISE = 0.3
 COASTING = 0.99  # the share of its speed that an unseen target is taken to keep, a frame
@@ -128,10 +127,6 @@ class Motion:
     def is_shrunken(self, box: Box) -> bool:
         """Whether the box has lately lost width or height but not both, as when the target goes behind something."""
         return any(_is_cut(box, waypoint.box) for waypoint in self.waypoints[-3:])
-
-    def is_swollen(self, box: Box) -> bool:
-        """Whether the box has lately grown fast, as when it takes in a neighbour or the ground."""
-        return box.side > SWOLLEN * self.waypoints[-3:][0].box.side
 
     def _while_whole(self) -> tuple[Waypoint, ...]:
         """The waypoints from before the target began to vanish: later ones hold only what was left of it."""

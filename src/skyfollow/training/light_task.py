@@ -36,7 +36,7 @@ class LightRecipe(Recipe):
     rule: dict[str, Any] = field(default_factory=dict)  # changes to its tracking rule
     int8: bool = True  # also export the backbone in int8, which CPUs then run
     scenes: Count = 8  # a step, on each device
-    crop_sides: Sides = (112, 128, 96, 112, 128, 96, 112, 160)  # pixels, taken in turn
+    crop_sides: Sides = (112, 96, 96, 128, 96, 112, 96, 144)  # pixels, taken in turn
     validation_batches: Count = 24
     head_rate: Weight = 0.012  # a step's size at its peak, as a share of a fresh weight's
     backbone_rate: Weight = 0.0015  # the same for pretrained weights

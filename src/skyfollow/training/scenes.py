@@ -71,7 +71,7 @@ class SceneMaker:
         return Shelf(lambda: load(self._one_of(records)), 8000, 30 if is_slow else 10, self.random)
 
     def _one_of(self, items: Sequence[Any]) -> Any:
-        return items[self.random.integers(len(items))]
+        return items[int(self.random.integers(len(items)))]
 
     def _draw(self, shelves: list[tuple[Shelf[Any], float]]) -> Any:
         weights = np.cumsum([weight for _, weight in shelves])

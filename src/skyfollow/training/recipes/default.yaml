@@ -1,6 +1,6 @@
 # The shipped `default` model. Paths start from the folder given with --data; docs/models.md says where the data is from.
 task: light
-steps: 20000
+steps: 22000
 data:
   - {layout: yolo, path: visdrone, scenes: 0.52, cutouts: 0.3}
   - {layout: yolo, path: coco, scenes: 0.2}

@@ -15,10 +15,10 @@ NEIGHBOUR_REACH = 2.5  # target sizes
 
 def learn_target(settings: Settings, memory: Memory, chosen: Weighed) -> Memory:
     target, appearance, likeness = chosen.sighting, memory.appearance, memory.usual_likeness
-    is_clear = chosen.odds > settings.sure and target.match > settings.learn_match
-    if is_clear and memory.age % settings.learn_every == 0 and target.identity is not None:
-        is_whole = not memory.motion.is_shrunken(target.box) and not memory.motion.is_swollen(target.box)
-        appearance = appearance.blended(target, settings.learning_rate) if is_whole else appearance
+    is_clear = chosen.odds > settings.learn_odds and target.match > settings.learn_match * memory.usual_match
+    is_due = memory.age % settings.learn_every == 0 and target.identity is not None
+    if is_clear and is_due and not memory.motion.is_shrunken(target.box):
+        appearance = appearance.blended(target, settings.learning_rate)
     if chosen.likeness is not None:
         likeness += 2 * USUAL_RATE * (chosen.likeness - likeness)
     return memory._replace(

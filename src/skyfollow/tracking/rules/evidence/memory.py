@@ -39,6 +39,7 @@ class Memory(NamedTuple):
     age: int = 0  # frames on the target
     missed: int = 0  # frames in a row without it
     probation: int = 0  # frames left before a find is taken as settled
+    credit: float = 0.0  # until then, the most that its place may count for
     neighbours: tuple[Neighbour, ...] = ()
     lead: Lead | None = None
     sweep: Sweep | None = None

@@ -69,18 +69,18 @@ class EvidenceRule(Settings, Rule[Memory]):
         memory = track.memory
         ranked = weigh(self, memory, seen)
         best = ranked[0] if ranked else None
-        if best and best.odds > 0 and memory.missed < 2 and memory.motion.distance(best.box) < best.box.side:
+        least = 0 if memory.probation else self.keep
+        if best and best.odds > least and memory.missed < 2 and memory.motion.distance(best.box) < best.box.side:
             return self._keep(track, frame, best, ranked)
         lead = _follow(memory.lead, best, best.odds) if best and best.odds > self.lead else None
         if best and lead and best.odds > 0 and self._is_confirmed(lead, memory):
-            return self._found(track, frame, best, ranked, memory._replace(probation=self.probation, lead=None))
+            return self._found(track, frame, best, ranked, self._on_probation(memory, lead))
         return self._missed(track, frame, lead, ranked)
 
     def reject(self, track: Track[Memory], frame: Frame, seen: Sequence[Sighting]) -> Track[Memory]:
         memory = track.memory
         appearance = memory.appearance.without([s.identity for s in seen if s.identity is not None])
-        motion = replace(memory.motion, unseen=max(memory.motion.unseen, self.lost_after))  # its place says little now
-        memory = learn_rivals(self, memory._replace(appearance=appearance, motion=motion, missed=self.lost_after), seen)
+        memory = learn_rivals(self, self._long_gone(memory._replace(appearance=appearance)), seen)
         track = replace(track, template=appearance.template(self.recent_share), memory=memory)
         return self._missed(track, frame, None, [])
 
@@ -88,30 +88,35 @@ class EvidenceRule(Settings, Rule[Memory]):
         return list(memory.appearance.pictures)
 
     def _is_confirmed(self, lead: Lead, memory: Memory) -> bool:
-        return lead.odds > 0 and lead.frames * (2 if lead.odds > self.sure else 1) >= self.confirm * (
-            1 + memory.crowding
-        )
+        needed = self.confirm * (1 + memory.crowding) / (2 if lead.odds > self.sure else 1)
+        return lead.odds > 0 and lead.frames >= needed
+
+    def _on_probation(self, memory: Memory, lead: Lead) -> Memory:
+        return memory._replace(probation=self.probation, credit=max(lead.place, 0) + self.credit, lead=None)
+
+    def _long_gone(self, memory: Memory) -> Memory:
+        motion = replace(memory.motion, unseen=max(memory.motion.unseen, self.lost_after))
+        return memory._replace(motion=motion, missed=max(memory.missed, self.lost_after), probation=0)
 
     def _keep(self, track: Track[Memory], frame: Frame, chosen: Weighed, ranked: list[Weighed]) -> Track[Memory]:
         """Stay with the object in hand, unless another has looked clearly more like the target for a few frames."""
         memory = track.memory
         others = [w for w in ranked if w.box.iou(chosen.box) < APART]
         rival = max(others, key=lambda w: w.looks, default=None)
-        margin = rival.looks - max(chosen.looks, -1) - self.challenge if rival else -math.inf
+        needed = max(chosen.looks, -1) + self.challenge * (1 if memory.probation else 2)
+        margin = rival.looks - needed if rival else -math.inf
         lead = _follow(memory.lead, rival, margin) if rival and margin > -self.challenge else None
         if rival and lead and self._is_confirmed(lead, memory):
-            memory = memory._replace(probation=self.probation, lead=None, neighbours=())
+            memory = self._on_probation(memory, lead)._replace(neighbours=())
             return self._found(track, frame, rival._replace(odds=self.sure), ranked, memory)
         if lead and lead.frames > 3 * self.confirm:
             lead = None
-        if chosen.odds > self.sure and not lead:
-            if not memory.probation or chosen.looks > memory.usual_looks - self.challenge:
-                memory = learn_rivals(self, memory, [w.sighting for w in others])
         is_on_trial = memory.probation and chosen.looks < memory.usual_looks - self.challenge
-        memory = memory if is_on_trial or lead else learn_target(self, memory, chosen)
-        return self._found(
-            track, frame, chosen, ranked, memory._replace(probation=max(memory.probation - 1, 0), lead=lead)
-        )
+        if chosen.odds > 0 and not lead and not is_on_trial:
+            rivals = [w.sighting for w in others if chosen.odds > self.sure]
+            memory = learn_target(self, learn_rivals(self, memory, rivals), chosen)
+        probation, credit = max(memory.probation - 1, 0), memory.credit + self.credit_rate
+        return self._found(track, frame, chosen, ranked, memory._replace(probation=probation, credit=credit, lead=lead))
 
     def _found(
         self, track: Track[Memory], frame: Frame, chosen: Weighed, ranked: list[Weighed], memory: Memory
@@ -125,7 +130,8 @@ class EvidenceRule(Settings, Rule[Memory]):
         is_same = memory.appearance.recent is track.memory.appearance.recent
         template = track.template if is_same else memory.appearance.template(self.recent_share)
         others = tuple(w.candidate for w in ranked if w.sighting is not chosen.sighting)
-        result = Result(box, _score(chosen.odds, self.found_calibration), State.TRACKING, motion.velocity, others)
+        state = State.TRACKING if chosen.odds > 0 else State.OCCLUDED
+        result = Result(box, _score(chosen.odds, self.found_calibration), state, motion.velocity, others)
         memory = memory._replace(motion=motion, glimpse=frame.glimpse(box), age=memory.age + 1, missed=0)
         return Track(result, template, track.clock, track.frame_size, memory)
 
@@ -134,12 +140,13 @@ class EvidenceRule(Settings, Rule[Memory]):
         motion = memory.motion
         # What is seen too far away, too soon, is something else, and so is what continues a known look-alike.
         reach = motion.spread(1.1, 2 * self.growth) if motion.unseen < 4 else math.inf
-        others = [
-            w for w in ranked[bool(lead and lead.frames > 1) :] if w.is_neighbour or motion.distance(w.box) > reach
-        ]
+        unclaimed = ranked[1:] if lead and lead.frames > 1 else ranked
+        others = [w for w in unclaimed if w.is_neighbour or motion.distance(w.box) > reach]
         memory = learn_rivals(self, memory, [w.sighting for w in others if w.looks < memory.usual_looks - 1])
         sweep = memory.sweep if memory.missed else None
         memory = memory._replace(missed=memory.missed + 1, lead=lead, sweep=sweep)
+        if memory.probation and memory.missed > 1:  # the find did not hold, so its place says little
+            memory = self._long_gone(memory)
         box = frame.confine(lead.box) if lead and lead.odds > self.lead / 2 else motion.box
         state = State.OCCLUDED if memory.missed < self.lost_after else State.LOST
         score = _score(lead.odds if lead else -2 * self.sure, self.missed_calibration)

@@ -12,38 +12,45 @@ class Settings:
     wide_side: int = 144  # after a miss
     sweep_side: int = 96  # each part of the search of the whole frame
     lost_pixels: int = 26000  # the crops of one frame without the target hold about this many
-    first_survey: int = 14  # crops searched for look-alikes at the start
+    first_survey: int = 24  # crops searched for look-alikes at the start
     survey_every: int = 24  # frames between later ones
     lost_after: int = 30  # missed frames, after which `occluded` becomes `lost`
 
     # What counts as evidence.
     match_weight: float = 2.2  # for the matcher's own log odds
-    likeness_weight: float = 2.0  # against the log of the identity's distance from the target's, over the usual one
+    likeness_weight: float = (
+        2.0  # against the log of the identity's distance from the target's, over the usual one, in a crowd
+    )
     sudden_weight: float = 1.8  # added to that while the last sighting is fresh: looks change slowly
     rival_weight: float = 4.0  # against the log of that distance over the distance from a known look-alike
     rival_margin: float = 0.15  # added to that log: a tie counts against
+    unbroken_rivalry: float = 0.4  # the share of that which counts against what has been in view all along
     neighbour_cost: float = 3.0  # for being where a look-alike was a frame ago
     near: float = 4.5  # for being where the target should be
-    far: float = 0.3  # for being anywhere else, in a scene without look-alikes
-    clutter_margin: float = 0.0  # by how much something far away must look better than the best known look-alike
-    patience: float = 15.0  # against being far away; it is divided by 3 + the missed frames
+    far: float = 0.5  # for being anywhere else, in a scene without look-alikes
+    patience: float = 10.0  # against being far away; it is divided by 2 + the frames since the last sighting
     spread: float = 0.4  # the least distance at which `near` begins to fall
     growth: float = 1.0  # of that distance each frame without the target, in the target's usual prediction errors
-    falloff: float = 3.0
+    dilution: float = 1.3  # against the log of how much that distance has grown
+    falloff: float = 3.0  # against the log of 1 + the squared distance, in those spreads
     shape_weight: float = 2.0  # against a change in log width and log height
 
     # What to believe.
-    sure: float = 3.0  # evidence that needs no second look, and from which the tracker may learn
+    sure: float = 3.0  # evidence that needs no second look
+    keep: float = -2.0  # evidence on which an unbroken track goes on; under 0 it is reported as occluded
     lead: float = -2.5  # evidence that is worth another look in the next frame
     confirm: int = 4  # frames that a find must last; half as many if it is sure
-    challenge: float = 2.0  # by how much another object must look better than the one that is followed
-    probation: int = 20  # frames after a find in which the search goes on
-    found_calibration: tuple[float, float] = (1.0, 0.0)  # slope and offset from evidence to the score's log odds
-    missed_calibration: tuple[float, float] = (0.3, -1.0)  # the same, on frames where the target is not found
+    challenge: float = 2.0  # by how much another object must look better than a recent find; twice that for others
+    probation: int = 20  # frames after a find in which it must go on earning its place, and the search goes on
+    credit: float = 1.0  # what a find starts them with, beyond the evidence from where it showed
+    credit_rate: float = 0.05  # what it gains in each
+    found_calibration: tuple[float, float] = (0.4, -0.5)  # slope and offset from evidence to the score's log odds
+    missed_calibration: tuple[float, float] = (0.35, -0.6)  # the same, on frames where the target is not found
 
     # What to learn.
     learn_every: int = 3  # frames
-    learn_match: float = 0.5  # the least matcher score to learn from
-    learning_rate: float = 0.15  # the newest look's share of the recent template and identity
+    learn_odds: float = 2.0  # the least evidence to learn from
+    learn_match: float = 0.75  # the least matcher score to learn from, as a share of the usual one
+    learning_rate: float = 0.2  # the newest look's share of the recent template and identity
     recent_share: float = 0.5  # the recent template's share of the one searched for; the rest is the first
     size_rate: float = 0.4  # the newest size's share of the box's

@@ -65,20 +65,28 @@ def _weigh(settings: Settings, memory: Memory, sighting: Sighting) -> Weighed:
     if sighting.identity is not None and settings.identity:
         likeness, rival = memory.appearance.compare(sighting.identity)
         rivalry = settings.rival_weight * max(_farther(likeness, rival) + settings.rival_margin, 0)
-        weight = settings.likeness_weight * memory.crowding + settings.sudden_weight / (1 + 0.15 * memory.missed)
+        if memory.missed < 2 and box.iou(motion.box) > SAME_THING:
+            rivalry *= settings.unbroken_rivalry
+        weight = settings.likeness_weight * memory.crowding + settings.sudden_weight / (
+            1 + 0.15 * (memory.missed + memory.probation)
+        )
         looks -= weight * _farther(likeness, memory.usual_likeness) + rivalry
 
     spread = motion.spread(settings.spread, settings.growth)
     # A wider guess is a weaker one, the more so among look-alikes.
-    dilution = (1 + 2 * memory.crowding) * math.log(spread / motion.spread(settings.spread, 0))
+    dilution = (settings.dilution + 1.7 * memory.crowding) * math.log(spread / motion.spread(settings.spread, 0))
     near = settings.near - dilution - settings.falloff * math.log1p((motion.distance(box) / spread) ** 2)
-    far = min(settings.far, -memory.clutter - settings.clutter_margin) - settings.patience / (2 + motion.unseen)
+    far = min(settings.far, -memory.clutter) - settings.patience / (2 + motion.unseen)
     change = abs(math.log(box.w / motion.box.w)) + abs(math.log(box.h / motion.box.h))
-    misshapen = settings.shape_weight * max(change - FREE_CHANGE, 0) / (1 + 0.1 * memory.missed)
+    misshapen = settings.shape_weight * max(change - FREE_CHANGE, 0) / (1 + 0.3 * memory.missed)
     is_neighbour = settings.identity and memory.is_neighbour(box)
     place, lead = max(near, far), memory.lead
     if lead and memory.missed:
         place = max(place, lead.place - LEAD_FADE - math.log1p((box.distance(lead.box) / box.side) ** 2))
+    if memory.probation:
+        place = min(place, memory.credit)
+    if memory.probation or memory.missed > 1:  # the repeated edge of a frame can look like anything
+        misshapen += 4 * (1 - box.shared_area(Box(0, 0, *motion.size)) / (box.w * box.h))
     odds = looks + place - misshapen - settings.neighbour_cost * is_neighbour
 
     if is_neighbour or rivalry > 1:

@@ -28,7 +28,7 @@ class Settings:
     neighbour_cost: float = 3.0  # for being where a look-alike was a frame ago
     near: float = 4.5  # for being where the target should be
     far: float = 0.5  # for being anywhere else, in a scene without look-alikes
-    patience: float = 10.0  # against being far away; it is divided by 2 + the frames since the last sighting
+    patience: float = 5.0  # against being far away; it is divided by 2 + the frames since the last sighting
     spread: float = 0.4  # the least distance at which `near` begins to fall
     growth: float = 1.0  # of that distance each frame without the target, in the target's usual prediction errors
     dilution: float = 1.3  # against the log of how much that distance has grown
@@ -39,10 +39,10 @@ class Settings:
     sure: float = 3.0  # evidence that needs no second look
     keep: float = -2.0  # evidence on which an unbroken track goes on; under 0 it is reported as occluded
     lead: float = -2.5  # evidence that is worth another look in the next frame
-    confirm: int = 4  # frames that a find must last; half as many if it is sure
+    confirm: int = 3  # frames that a find must last; half as many if it is sure
     challenge: float = 2.0  # by how much another object must look better than a recent find; twice that for others
     probation: int = 20  # frames after a find in which it must go on earning its place, and the search goes on
-    credit: float = 1.0  # what a find starts them with, beyond the evidence from where it showed
+    credit: float = 0.3  # what a find starts them with, beyond the evidence from where it showed
     credit_rate: float = 0.05  # what it gains in each
     found_calibration: tuple[float, float] = (0.4, -0.5)  # slope and offset from evidence to the score's log odds
     missed_calibration: tuple[float, float] = (0.35, -0.6)  # the same, on frames where the target is not found

@@ -142,7 +142,12 @@ def readable_frames(folder):
 def test_outputs_are_readable_after_a_signal(tmp_path, scene_video, scene_box, name):
     command = [sys.executable, "-m", "skyfollow", "track", *[scene_video] * 30, "--box", scene_box, *ALL_OUTPUTS]
     command += ["-o", "-"]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+
+    def heed_interrupts():  # a shell's background job ignores them, and its children inherit that
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=tmp_path, preexec_fn=heed_interrupts, **pipes) as process:
         for _ in range(50):
             assert process.stdout.readline()
         time.sleep(0.01)

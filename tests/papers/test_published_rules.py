@@ -43,6 +43,9 @@ class World:
         (self.track,) = self.loop.advance([self.track], PIXELS)
         return self.track.result
 
+    def prepare(self, sides):
+        pass
+
     def template(self, frame, box):
         return np.zeros(1)
 

@@ -72,6 +72,7 @@ def test_a_killed_run_resumes_from_its_checkpoint(command, train, tmp_path):
         while process.poll() is None and not checkpoint.exists():
             time.sleep(0.05)
         process.kill()
+    time.sleep(1)  # TensorBoard orders its files by the second in which they began
     done = torch.load(checkpoint)["step"]
     assert list(validations(command(*train, *settings(f"steps={done + 2}")))) == [done + 2]
     assert logged_steps(tmp_path / "run")[-2:] == [done + 1, done + 2]

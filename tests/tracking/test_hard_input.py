@@ -82,7 +82,7 @@ def test_a_reused_buffer_changes_nothing(scene):
     assert results == tracked([scene.frame(index) for index in range(30)], scene.truth(0))
 
 
-@pytest.mark.parametrize("size", [(1, 1), (2, 3), (5, 900), (900, 5)])
+@pytest.mark.parametrize("size", [(2, 2), (2, 3), (5, 900), (900, 5)])
 def test_tiny_frames_give_finite_boxes(size):
     frames = list(np.random.default_rng(0).integers(0, 256, (40, *size, 3), np.uint8))
     assert np.isfinite([result.box for result in tracked(frames, (0, 0, 1, 1))]).all()
@@ -112,7 +112,7 @@ def test_a_bad_box_is_refused_with_its_cause(scene, box, cause):
         (None, "not None"),
         (np.full((90, 90, 3), np.nan), "uint8"),
         (np.zeros((3, 90, 90), np.uint8), "shape"),
-        (np.zeros((0, 0, 3), np.uint8), "shape"),
+        (np.zeros((0, 0, 3), np.uint8), "at least 2 px"),
         (np.zeros((2, 20000), np.uint8), "limit is 16384"),
     ],
 )

@@ -72,6 +72,8 @@ def _warp(frame: np.ndarray, crop: Crop, fill: tuple[float, ...] | None) -> np.n
     # OpenCV copies an array that is not contiguous, so hand it only the part that is needed.
     x0, y0 = min(max(int(left) - 1, 0), width - 1), min(max(int(top) - 1, 0), height - 1)
     part = frame[y0 : max(int(top + span) + 2, y0 + 1), x0 : max(int(left + span) + 2, x0 + 1)]
+    if part.shape[:2] == (1, 1):  # OpenCV 4.5 misreads the strides of a single pixel
+        part = part.repeat(2, 0).repeat(2, 1)
     step = 1 / crop.scale
     matrix = np.array([[step, 0, left - x0 + (step - 1) / 2], [0, step, top - y0 + (step - 1) / 2]])
     border = cv2.BORDER_REPLICATE if fill is None else cv2.BORDER_CONSTANT

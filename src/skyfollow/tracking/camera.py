@@ -7,6 +7,8 @@ climbs and looks at a slant, which moves each part of the picture differently.
 import cv2
 import numpy as np
 
+from skyfollow.box import Box
+
 THUMBNAIL = (128, 72)  # width, height
 LEAST_PEAK = 0.11  # of the correlation; two unrelated pictures stay under it
 LEAST_POINTS = 12  # that must agree on the affine map
@@ -25,10 +27,18 @@ def thumbnail(pixels: np.ndarray) -> np.ndarray:
 
 
 class View:
-    """A BGR thumbnail, made ready for comparing."""
+    """A BGR thumbnail, made ready for comparing.
 
-    def __init__(self, picture: np.ndarray) -> None:
+    `without` is a part to paint over, in fractions of the picture: on plain ground the target would set the motion.
+    """
+
+    def __init__(self, picture: np.ndarray, without: Box | None = None) -> None:
         self.grey = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
+        if without is not None and without.w * without.h < 0.25:
+            x, y, w, h = without.scaled(*THUMBNAIL)
+            part = self.grey[max(int(y) - 1, 0) : int(y + h) + 3, max(int(x) - 1, 0) : int(x + w) + 3]
+            corners = part[np.ix_([0, -1], [0, -1])]
+            part[:] = cv2.resize(corners, part.shape[::-1])
         tapered = (self.grey - np.float32(cv2.mean(self.grey)[0])) * _TAPER
         waves = cv2.dft(tapered, flags=cv2.DFT_COMPLEX_OUTPUT).view(np.complex64)
         self.phases = (waves * (_WEIGHT / (np.abs(waves) + np.float32(1)))).view(np.float32)

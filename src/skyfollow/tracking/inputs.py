@@ -17,8 +17,10 @@ def checked_frame(frame: object) -> np.ndarray:
         raise ValueError(f"a frame must be a NumPy array, not {'None' if frame is None else type(frame).__name__}")
     if frame.dtype != np.uint8:
         raise ValueError(f"a frame must hold uint8 values from 0 to 255, not {frame.dtype}")
-    if frame.ndim not in (2, 3) or frame.shape[2:] not in ((), (1,), (3,), (4,)) or not frame.size:
+    if frame.ndim not in (2, 3) or frame.shape[2:] not in ((), (1,), (3,), (4,)):
         raise ValueError(f"a frame must be height × width, in grey, BGR or BGRA; its shape is {frame.shape}")
+    if min(frame.shape[:2]) < 2:
+        raise ValueError(f"a frame needs at least 2 px a side; its shape is {frame.shape}")
     if max(frame.shape) > MOST_FRAME_SIDE:
         raise ValueError(f"the frame is {frame.shape[1]}×{frame.shape[0]}; the limit is {MOST_FRAME_SIDE} px a side")
     return frame

@@ -30,6 +30,9 @@ class Waypoint(NamedTuple):
     box: Box
     seconds: float
 
+    def ground(self, size: tuple[int, int]) -> camera.View:
+        return camera.View(self.thumbnail, without=self.box.scaled(1 / size[0], 1 / size[1]))
+
 
 class Bearing(NamedTuple):
     """A frame that later ones are measured against, so that small errors do not add up frame by frame."""
@@ -98,9 +101,9 @@ class Motion:
             return self
         whole = self._while_whole()
         first, last = whole[-4:][0], whole[-1]
-        latest, span = camera.View(last.thumbnail), last.seconds - first.seconds
+        latest, span = last.ground(self.size), last.seconds - first.seconds
         since = camera.shift(latest, frame.view, self.size, last.box.centre)
-        between = camera.shift(camera.View(first.thumbnail), latest, self.size, first.box.centre)
+        between = camera.shift(first.ground(self.size), latest, self.size, first.box.centre)
         if since is None or between is None or not span:
             box = frame.confine(self.held.moved(*since)) if since and not span else self.box
             return replace(self, box=box, bearing=Bearing(frame.view, box.centre))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -70,6 +71,17 @@ class _Descent:
         return {name: value.item() for name, value in figures.items()}
 
 
+@contextmanager
+def _without_subnormals() -> Iterator[None]:
+    """Tiny gradients slow a CPU tenfold. The setting governs all arithmetic in the thread, so it is put back."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+@_without_subnormals()
 def train(
     recipe: Recipe,
     data: Path,
@@ -89,7 +101,6 @@ def train(
     handlers = [group] if int(os.environ.get("WORLD_SIZE", "1")) > 1 else []
     accelerator = Accelerator(mixed_precision="no", cpu=on_cpu, kwargs_handlers=handlers)
     torch.manual_seed(recipe.seed)
-    torch.set_flush_denormal(True)  # tiny gradients slow a CPU tenfold
     task, rank = recipe.task(data, start), accelerator.process_index
     objective = task.objective.to(accelerator.device)
     descent = _Descent(task, recipe.precision, accelerator.device)

@@ -33,7 +33,7 @@ class Box(NamedTuple):
 
     def distance(self, other: "Box") -> float:
         """From centre to centre."""
-        return math.dist(self.centre, other.centre)
+        return math.hypot(self.x - other.x + (self.w - other.w) / 2, self.y - other.y + (self.h - other.h) / 2)
 
     def shared_area(self, other: "Box") -> float:
         width = min(self.x + self.w, other.x + other.w) - max(self.x, other.x)

@@ -2,7 +2,7 @@
 
 import pickle
 import tempfile
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from typing import IO, Any
@@ -13,9 +13,9 @@ from skyfollow.box import Box
 from skyfollow.jobs.follow import Mark, Step, follow
 from skyfollow.jobs.marks import Target, as_marks
 from skyfollow.media.video import Video, VideoFrame
+from skyfollow.tracking.claims import joined
 from skyfollow.tracking.inputs import checked_box
-from skyfollow.tracking.loop import SAME_OBJECT, Loop
-from skyfollow.tracking.result import Candidate, Result, State
+from skyfollow.tracking.loop import Loop
 
 
 class Recording:
@@ -50,7 +50,7 @@ class Recording:
                 for step in follow(self.loop, frames, self.marks):
                     if step.frame < self._turn and places[step.frame] >= 0:
                         spool.seek(places[step.frame])
-                        step = replace(step, results=_joined(step.results, pickle.load(spool)))
+                        step = replace(step, results=joined(step.results, pickle.load(spool)))
                     yield step
 
     def _go_back(self, spool: IO[bytes], tick: Callable[[], None]) -> np.ndarray:
@@ -83,14 +83,3 @@ class Recording:
             return checked_box(box, np.broadcast_to(np.uint8(0), self.video.size_at(frame)[::-1]))
         except ValueError:  # the size may have changed within the file
             return checked_box(box, self.video.frame(frame).pixels)
-
-
-def _joined(forward: Mapping[int, Result], backward: Mapping[int, Result]) -> dict[int, Result]:
-    """One frame's results from both passes, by id. An object that both claim stays with the forward track."""
-    results, taken = dict(forward), [result.box for result in forward.values() if result.found]
-    for number, result in backward.items():
-        if result.found and any(result.box.iou(box) > SAME_OBJECT for box in taken):
-            other = Candidate(result.box, result.score, None, "another target")
-            result = replace(result, score=0.0, state=State.LOST, candidates=(*result.candidates, other))
-        results.setdefault(number, result)
-    return dict(sorted(results.items()))

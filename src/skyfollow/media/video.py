@@ -74,7 +74,7 @@ class Video:
     def key_before(self, index: int) -> int:
         """The frame at which decoding must begin to reach this one."""
         part, first, within, _ = next(self._spans(index, index + 1))
-        return first + min(part.key_before(within), within)
+        return first + part.key_before(within)
 
     @property
     def files(self) -> list[Path]:
@@ -108,7 +108,7 @@ class Video:
         for part, first, low, high in reversed(list(self._spans(start, stop))):
             most = max(REVERSE_PIXELS // math.prod(part.size), LEAST_REVERSE_FRAMES)
             while high > low:
-                begin = max(low, min(part.key_before(high - 1), high - 1), high - most)
+                begin = max(low, part.key_before(high - 1), high - most)
                 held, high = list(part.pictures(begin, high)), begin
                 while held:
                     index, develop = held.pop()

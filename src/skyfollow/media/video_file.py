@@ -49,7 +49,7 @@ class VideoFile:
 
     def key_before(self, index: int) -> int:
         """The frame at which decoding must begin to reach this one."""
-        return int(self._key_frames[self._key_for(index)])
+        return min(int(self._key_frames[self._key_for(index)]), index)
 
     def pictures(self, start: int, stop: int) -> Iterator[tuple[int, Develop]]:
         expected = start

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from skyfollow.networks.light import PARTS, LightDesign, LightNetwork
-from skyfollow.networks.onnx_graphs import export_graph, quantise_backbone
+from skyfollow.networks.onnx_graphs import export_graph, quantise_from_pixels
 from skyfollow.runtime.crops import CropRule
 from skyfollow.runtime.model import STRIDE
 from skyfollow.runtime.model_file import WEIGHTS, ModelFile
@@ -77,7 +77,7 @@ def pack_light(
     if calibration is not None:
         groups = np.array_split(calibration, max(len(calibration) // 4, 1))
         samples = ({"image": images, "template": template.numpy().repeat(len(images), 0)} for images in groups)
-        members["search.int8.onnx"] = quantise_backbone(
+        members["search.int8.onnx"] = quantise_from_pixels(
             search, samples, network.backbone.mean, network.backbone.deviation
         )
     design = {"kind": "light", **asdict(network.design)}

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 OPSET = 17
 _NORMALISING = ("Transpose", "Cast", "Sub", "Div")
+Inputs = dict[str, np.ndarray]
 
 
 def export_graph(
@@ -38,21 +39,17 @@ def export_graph(
 
 
 class _Samples(quantization.CalibrationDataReader):
-    def __init__(self, samples: Iterable[dict[str, np.ndarray]]) -> None:
+    def __init__(self, samples: Iterable[Inputs]) -> None:
         self.samples = iter(samples)
 
-    def get_next(self) -> dict[str, np.ndarray] | None:
+    def get_next(self) -> Inputs | None:
         return next(self.samples, None)
 
 
-def quantise_backbone(graph: bytes, samples: Iterable[dict[str, np.ndarray]], mean: int, deviation: float) -> bytes:
-    """Put the backbone into int8, with ranges taken from `samples`.
-
-    The graph must start by transposing `image`, casting it, subtracting `mean` and dividing by `deviation`.
-    """
+def quantise_backbone(graph: bytes, samples: Iterable[Inputs], given: dict[str, Inputs] | None = None) -> bytes:
+    """Put the backbone into int8. Ranges are taken from `samples`, but for tensors whose scale and zero are `given`."""
     model = onnx.load_from_string(graph)
     nodes = [n.name for n in model.graph.node if "backbone" in n.name and n.op_type in ("Conv", "Relu", "Add")]
-    pixels = {"scale": np.array(1 / deviation, np.float32), "zero_point": np.array(mean, np.uint8)}
     with tempfile.TemporaryDirectory() as folder:
         logging.disable(logging.WARNING)  # its advice to preprocess does not apply
         try:
@@ -66,12 +63,19 @@ def quantise_backbone(graph: bytes, samples: Iterable[dict[str, np.ndarray]], me
                 reduce_range=True,  # 7-bit weights: without VNNI, x86 sums pairs of products in 16 bits
                 extra_options={
                     "CalibMovingAverage": True,  # a typical crop's range, not the rarest value's
-                    "TensorQuantOverrides": {_from_image(model, *_NORMALISING)[-1].output[0]: [pixels]},
+                    "TensorQuantOverrides": {name: [one] for name, one in (given or {}).items()},
                 },
             )
         finally:
             logging.disable(logging.NOTSET)
-        model = onnx.load(Path(folder, "int8.onnx"))
+        return Path(folder, "int8.onnx").read_bytes()
+
+
+def quantise_from_pixels(graph: bytes, samples: Iterable[Inputs], mean: int, deviation: float) -> bytes:
+    """As `quantise_backbone`, for a graph that transposes `image`, casts it, takes off `mean` and divides."""
+    normalised = _from_image(onnx.load_from_string(graph), *_NORMALISING)[-1].output[0]
+    pixels = {"scale": np.array(1 / deviation, np.float32), "zero_point": np.array(mean, np.uint8)}
+    model = onnx.load_from_string(quantise_backbone(graph, samples, {normalised: pixels}))
 
     # With that scale and zero point, pixels are the first activations as they come, and need no arithmetic.
     transpose, *arithmetic, quantise = _from_image(model, *_NORMALISING, "QuantizeLinear")

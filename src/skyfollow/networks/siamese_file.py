@@ -4,12 +4,13 @@ import copy
 from dataclasses import asdict, replace
 from typing import Any
 
+import numpy as np
 import safetensors.torch
 import torch
 from pydantic import TypeAdapter
 from torch import Tensor, nn
 
-from skyfollow.networks.onnx_graphs import export_graph
+from skyfollow.networks.onnx_graphs import export_graph, quantise_backbone
 from skyfollow.networks.siamese import KERNEL, SEARCH_SIDE, TEMPLATE_SIDE, SiameseDesign, SiameseNetwork
 from skyfollow.runtime.crops import CropRule
 from skyfollow.runtime.model_file import WEIGHTS, ModelFile
@@ -34,7 +35,8 @@ class SiameseGraph(nn.Module):
         return *self.network.head.decode(prediction), *extras
 
 
-def pack_siamese(network: SiameseNetwork, rule: dict[str, Any]) -> ModelFile:
+def pack_siamese(network: SiameseNetwork, rule: dict[str, Any], calibration: np.ndarray | None = None) -> ModelFile:
+    """With `calibration` crops [N,S,S,3], the file also gets a search graph whose backbone is int8, for CPUs."""
     network, design = copy.deepcopy(network).cpu(), network.design
     small, large = (torch.zeros(1, side, side, 3, dtype=torch.uint8) for side in (TEMPLATE_SIDE, SEARCH_SIDE))
     template = torch.zeros(1, len(design.stages) * design.width, KERNEL, KERNEL)
@@ -48,6 +50,9 @@ def pack_siamese(network: SiameseNetwork, rule: dict[str, Any]) -> ModelFile:
         ),
         WEIGHTS: safetensors.torch.save({name: tensor.contiguous() for name, tensor in network.state_dict().items()}),
     }
+    if calibration is not None:
+        samples = ({"image": image[None], "template": template.numpy()} for image in calibration)
+        members["search.int8.onnx"] = quantise_backbone(members["search.onnx"], samples)
     described = {"kind": "siamese", **asdict(design)}
     return ModelFile({"crop": asdict(CROP), "rule": rule_settings(make_rule(rule)), "network": described}, members)
 

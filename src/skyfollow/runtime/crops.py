@@ -9,6 +9,7 @@ import numpy as np
 
 from skyfollow.box import Box
 
+ROUGH_SCALE = 0.6  # under this enlargement, plain sampling aliases
 SOFT_SCALE = 1.5  # sharpening sets in between this enlargement and one more
 _TO_BGR = {1: cv2.COLOR_GRAY2BGR, 4: cv2.COLOR_BGRA2BGR}
 
@@ -52,7 +53,11 @@ class CropRule:
         return max(box.side, box.w / 2.4, box.h / 2.4)  # a long, thin box must still fit
 
     def around(self, box: Box, side: int | None = None) -> Crop:
-        return Crop(*box.centre, self.unit / self.size(box), side or self.side)
+        (x, y), scale, side = box.centre, self.unit / self.size(box), side or self.side
+        if scale >= ROUGH_SCALE:
+            return Crop(x, y, scale, side)
+        half = math.ceil(side / scale / 2)  # on whole pixels, it is cut several times as fast
+        return Crop(round(x), round(y), side / half / 2, side)
 
 
 def to_bgr(image: np.ndarray) -> np.ndarray:
@@ -62,10 +67,21 @@ def to_bgr(image: np.ndarray) -> np.ndarray:
 
 def cut(frame: np.ndarray, crop: Crop, fill: tuple[float, ...] | None = None, sharpen: float = 0) -> np.ndarray:
     """The crop's BGR pixels. The cost does not depend on the frame's size. Without `fill`, edges repeat."""
-    if crop.scale < 0.6:  # sample twice as finely and average, against aliasing
-        finer = _warp(frame, Crop(crop.x, crop.y, 2 * crop.scale, 2 * crop.side), fill, 0)
+    if crop.scale < ROUGH_SCALE:  # sample twice as finely and average
+        side, part = 2 * crop.side, _whole_pixels(frame, crop.area)
+        if part is None:
+            finer = _warp(frame, Crop(crop.x, crop.y, 2 * crop.scale, side), fill, 0)
+        else:
+            finer = cv2.resize(part, (side, side))
         return to_bgr(cv2.resize(finer, (crop.side, crop.side), interpolation=cv2.INTER_AREA))
     return to_bgr(_warp(frame, crop, fill, sharpen * min(crop.scale - SOFT_SCALE, 1)))
+
+
+def _whole_pixels(frame: np.ndarray, area: Box) -> np.ndarray | None:
+    """The area's pixels, if it lies in the frame and on their edges."""
+    x, y, w, h = whole = [round(value) for value in area]
+    is_inside = 0 <= x <= frame.shape[1] - w and 0 <= y <= frame.shape[0] - h
+    return frame[y : y + h, x : x + w] if is_inside and math.dist(whole, area) < 1e-6 else None
 
 
 def _warp(frame: np.ndarray, crop: Crop, fill: tuple[float, ...] | None, sharpen: float) -> np.ndarray:

@@ -9,14 +9,12 @@ import cv2
 import numpy as np
 
 from skyfollow.box import Box
+from skyfollow.runtime.batching import ON_CPU, ON_GPU
 from skyfollow.runtime.crops import Crop, CropRule, cut, to_bgr
 from skyfollow.runtime.graph import Graph
 from skyfollow.runtime.model_file import ModelFile, locate
 
 STRIDE = 8  # pixels from one cell of a response, or of a feature map, to the next
-# Crops a call. Each size needs a session, so a GPU fills up to the next size and a CPU splits into smaller ones.
-CPU_BATCHES, CPU_BATCHED_SIDE = (4, 2, 1), 96  # more or larger crops fall out of the processor's cache
-GPU_BATCHES = (1, 4, 16, 64)
 
 
 class Response(NamedTuple):
@@ -40,7 +38,7 @@ class Model:
     def __init__(self, file: ModelFile, device: str = "cpu", threads: int = 1) -> None:
         if not isinstance(threads, int) or threads < 1:
             raise ValueError(f"threads must be a whole number of at least 1, not {threads!r}")
-        members, self.device = file.members, device
+        members, self.device, self._batching = file.members, device, ON_CPU if device == "cpu" else ON_GPU
         if "search.onnx" not in members and "embed.onnx" in members:
             raise ValueError("the model holds only an embedder: join it with `skyfollow import MODEL --embedder FILE`")
         search = "search.int8.onnx" if device == "cpu" and "search.int8.onnx" in members else "search.onnx"
@@ -80,9 +78,9 @@ class Model:
     def search(self, frame: np.ndarray, crops: Sequence[Crop], templates: Sequence[np.ndarray]) -> list[Response]:
         """Search each crop for its template. Crops of one size run together."""
         fill, responses = self._fill(frame), {}
-        for batch in self._batches(crops):
-            images = self._stacked([cut(frame, crops[index], fill, self.crop.sharpen) for index in batch])
-            inputs = {"image": images, "template": self._stacked([templates[index] for index in batch])}
+        for batch in self._batching.split([crop.side for crop in crops]):
+            images = self._batching.stack([cut(frame, crops[index], fill, self.crop.sharpen) for index in batch])
+            inputs = {"image": images, "template": self._batching.stack([templates[index] for index in batch])}
             scores, boxes, *rest = self._search.run(inputs, batch=len(images), side=images.shape[1])
             for row, index in enumerate(batch):
                 extras = {name: output[row : row + 1] for name, output in zip(self._extras, rest, strict=True)}
@@ -98,30 +96,10 @@ class Model:
             templates, identities = self._describe.run(inputs, cells=response.scores.shape[0])
         if self._embed is not None:
             height, width = self._embed.session().get_inputs()[0].shape[1:3]
-            chips = self._stacked([_chip(frame, box, width, height) for box in boxes])
-            sizes = {} if self.device == "cpu" else {"count": len(chips)}
+            chips = self._batching.stack([_chip(frame, box, width, height) for box in boxes])
+            sizes = {"count": len(chips)} if self._batching.fills else {}
             identities = self._embed.run({"images": chips}, **sizes)[0][: len(boxes)]
         return Description(templates, identities)
-
-    def _batches(self, crops: Sequence[Crop]) -> list[list[int]]:
-        by_side: dict[int, list[int]] = {}
-        for index, crop in enumerate(crops):
-            by_side.setdefault(crop.side, []).append(index)
-        batches = []
-        for side, indices in by_side.items():
-            sizes = GPU_BATCHES[-1:] if self.device != "cpu" else CPU_BATCHES if side <= CPU_BATCHED_SIDE else (1,)
-            while indices:
-                size = next((size for size in sizes if size <= len(indices)), len(indices))
-                batches.append(indices[:size])
-                indices = indices[size:]
-        return batches
-
-    def _stacked(self, items: list[np.ndarray]) -> np.ndarray:
-        if len(items) == 1:
-            return items[0][None]
-        sizes = () if self.device == "cpu" else GPU_BATCHES
-        spare = min((size - len(items) for size in sizes if size >= len(items)), default=0)
-        return np.stack(items + items[:1] * spare)
 
     def _fill(self, frame: np.ndarray) -> tuple[float, ...] | None:
         if self.crop.padding == "edge":

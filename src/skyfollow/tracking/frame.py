@@ -34,7 +34,7 @@ class Frame:
 
     def glimpse(self, box: Box) -> bytes:
         """A few pixels in and around the box: enough to tell whether it has changed."""
-        x, y, w, h = Box.around(*box.centre, box.w + 16, box.h + 16)
+        x, y, w, h = box.x - 8, box.y - 8, box.w + 16, box.h + 16
         rows = slice(max(int(y), 0), math.ceil(y + h) + 1, int(h) // 12 + 1)
         return self.pixels[rows, max(int(x), 0) : math.ceil(x + w) + 1 : int(w) // 12 + 1].tobytes()
 

@@ -8,14 +8,13 @@ import numpy as np
 from skyfollow.box import Box
 from skyfollow.runtime.crops import Crop
 from skyfollow.runtime.model import STRIDE, Model, Response
+from skyfollow.tracking.claims import SAME_OBJECT, conceding, is_taken
 from skyfollow.tracking.clock import Clock
 from skyfollow.tracking.frame import Frame
 from skyfollow.tracking.inputs import MOST_TARGETS, checked_box, checked_time
-from skyfollow.tracking.result import Candidate, Look, Result, State
+from skyfollow.tracking.result import Look, Result, State
 from skyfollow.tracking.rule import Rule, Sighting, Track, describe
 from skyfollow.tracking.rules import make_rule
-
-SAME_OBJECT = 0.6  # IoU above which two targets' boxes are on one object
 
 
 class Loop:
@@ -94,27 +93,19 @@ class Loop:
         claims = [(old.result.found, new.result.score) for old, new in zip(tracks, chosen, strict=True)]
         taken: list[Box] = []
         for index in sorted(range(len(tracks)), key=claims.__getitem__, reverse=True):
-            if chosen[index].result.found and _is_taken(chosen[index].result.box, taken):
-                free = [sighting for sighting in seen[index] if not _is_taken(sighting.box, taken, 0.8 * SAME_OBJECT)]
-                others = tuple(
-                    Candidate(sighting.box, sighting.match, None, "another target")
-                    for sighting in seen[index]
-                    if _is_taken(sighting.box, taken, 0.8 * SAME_OBJECT)
-                )
-                again = self.rule.commit(tracks[index], frame, free)
-                if again.result.found and _is_taken(
-                    again.result.box, taken
-                ):  # a rule may hold still without a sighting
-                    again = self.rule.reject(tracks[index], frame, [])
-                chosen[index] = replace(
-                    again, result=replace(again.result, candidates=again.result.candidates + others)
-                )
+            if chosen[index].result.found and is_taken(chosen[index].result.box, taken):
+                chosen[index] = self._choose_again(tracks[index], frame, seen[index], taken)
             if chosen[index].result.found:
                 taken.append(chosen[index].result.box)
 
-
-def _is_taken(box: Box, taken: list[Box], overlap: float = SAME_OBJECT) -> bool:
-    return any(box.iou(other) > overlap for other in taken)
+    def _choose_again(self, track: Track, frame: Frame, seen: list[Sighting], taken: list[Box]) -> Track:
+        free, held = [], []
+        for sighting in seen:  # by a stricter measure, since a rule's box is not quite its sighting's
+            (held if is_taken(sighting.box, taken, 0.8 * SAME_OBJECT) else free).append(sighting)
+        again = self.rule.commit(track, frame, free)
+        if again.result.found and is_taken(again.result.box, taken):
+            again = self.rule.commit(track, frame, [])
+        return replace(again, result=conceding(again.result, [(s.box, s.match) for s in held]))
 
 
 def _arrive(track: Track, frame: Frame, time: float | None) -> Track:

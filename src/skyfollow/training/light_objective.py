@@ -85,7 +85,7 @@ class LightObjective(nn.Module):
         decoys = guesses.detach().take_along_dim(tempting[:, None, None], 1).reshape(boxes.shape)
         identities = self.network.embed(features, fine, torch.cat([jitter(boxes, 0.05), decoys], 1)).float()
         targets, decoys = identities.unflatten(0, (len(views), -1)).chunk(2, 1)
-        identity_loss, rank1 = _identity_loss(targets, decoys, present)
+        identity_loss, rank1 = ((part * present).sum() / count for part in _identify(targets, decoys))
 
         best = iou.gather(1, logits.argmax(1, keepdim=True))[:, 0]
         return {
@@ -95,13 +95,15 @@ class LightObjective(nn.Module):
         }
 
 
-def _identity_loss(targets: Tensor, decoys: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
-    """Pick each target out of all other targets, and the wrong box that its own search liked best."""
-    asked, answers = _of_views(targets, FIRST).flatten(0, 1), torch.arange(len(present), device=present.device)
+def _identify(targets: Tensor, decoys: Tensor) -> tuple[Tensor, Tensor]:
+    """Pick each target out of all other targets, and the wrong box that its own search liked best.
+
+    Each [B,K,D] → for each of the B·K targets, the loss and whether it was picked.
+    """
+    asked = _of_views(targets, FIRST).flatten(0, 1)
+    answers = torch.arange(len(asked), device=asked.device)
     identity = answers // (VIEWS * targets.shape[1]) * targets.shape[1] + answers % targets.shape[1]
     is_another_view = (identity[:, None] == identity) & (answers[:, None] != answers)
     cosines = (asked @ targets.flatten(0, 1).T).masked_fill(is_another_view, -1)
     cosines = torch.cat([cosines, (asked * decoys.flatten(0, 1)).sum(1, keepdim=True)], 1)
-    losses = functional.cross_entropy(cosines / TEMPERATURE, answers, reduction="none")
-    count = present.sum().clamp(min=1)
-    return (losses * present).sum() / count, ((cosines.argmax(1) == answers) & present).sum() / count
+    return functional.cross_entropy(cosines / TEMPERATURE, answers, reduction="none"), cosines.argmax(1) == answers

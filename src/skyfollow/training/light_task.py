@@ -71,10 +71,12 @@ class LightTask(DrawnTask):
         file = ModelFile.read(start) if start else None
         network = unpack_light(file) if file else LightNetwork(recipe.network, recipe.pretrained)
         network = grown(network, recipe.grow)
-        fresh_rule = {"name": "evidence", "recent_share": network.design.recent_shares}
-        inherited = file.settings if file else {"crop": {}, "rule": fresh_rule}
-        self.crop = CropRule(**inherited["crop"] | recipe.crop)
-        self.rule = rule_settings(make_rule(inherited["rule"] | recipe.rule))
+        if file:
+            crop, rule = file.settings["crop"], file.settings["rule"]
+        else:
+            crop, rule = {}, {"name": "evidence", "recent_share": network.design.recent_shares}
+        self.crop = CropRule(**crop | recipe.crop)
+        self.rule = rule_settings(make_rule(rule | recipe.rule))
         super().__init__(recipe.data, data, recipe.validation_batches)
         self.objective = LightObjective(network).to(memory_format=torch.channels_last)
 

@@ -82,8 +82,11 @@ class SceneMaker:
 
     def _step(self, least: float, most: float) -> np.ndarray:
         """A shift in any direction, of `least` to `most` target sizes. Short ones are the likelier."""
-        angle, sizes = self.random.uniform(0, 2 * math.pi), least * (most / least) ** self.random.random()
-        return np.array([math.cos(angle), math.sin(angle)]) * sizes * self.unit
+        return self._direction() * (least * (most / least) ** self.random.random()) * self.unit
+
+    def _direction(self) -> np.ndarray:
+        angle = self.random.uniform(0, 2 * math.pi)
+        return np.array([math.cos(angle), math.sin(angle)])
 
     def _place(self, outline: np.ndarray, linear: np.ndarray, reach: float) -> np.ndarray:
         centre = self.side * (0.5 + self.random.uniform(-reach, reach, 2))
@@ -221,8 +224,8 @@ class SceneMaker:
     def _find_room(self, view: _View, outline: np.ndarray, linear: np.ndarray, touching: bool) -> np.ndarray:
         """A place clear of the other targets, or `touching` the last, so that boxes learn not to swallow a herd."""
         if touching and view.boxes and view.boxes[-1] is not NOWHERE:
-            low, high, angle = view.boxes[-1][:2], view.boxes[-1][2:], self.random.uniform(0, 2 * math.pi)
-            step = np.array([math.cos(angle), math.sin(angle)]) * (high - low) * self.random.uniform(0.45, 0.95)
+            low, high = view.boxes[-1][:2], view.boxes[-1][2:]
+            step = self._direction() * (high - low) * self.random.uniform(0.45, 0.95)
             side = math.sqrt((high - low).prod()) * math.exp(self.random.normal(0, 0.1))
             return placement(outline, linear, (low + high) / 2 + step, side)
         for _ in range(4):

@@ -34,6 +34,7 @@ class SiameseRecipe(ScheduledRecipe):
     schedule: tuple[tuple[Weight, Weight], ...] = SCHEDULE
     backbone_share: Weight = 0.1
     frozen: tuple[str, ...] = ("conv1", "bn1", "layer1")
+    int8: bool = False  # also write a graph with an int8 backbone, which CPUs then use
 
     def task(self, data: Path, start: str | None) -> "SiameseTask":
         return SiameseTask(self, data, start)
@@ -62,4 +63,5 @@ class SiameseTask(DrawnTask, ScheduledTask):
             yield tuple(torch.from_numpy(np.stack(part)) for part in zip(*pairs, strict=True))
 
     def export(self, objective: nn.Module, path: Path) -> None:
-        pack_siamese(cast(SiameseObjective, objective).network, PRESETS["tmgfe-pham"].rule).write(path)
+        crops = np.concatenate([searches for _, searches, _ in self.held_out]) if self.recipe.int8 else None
+        pack_siamese(cast(SiameseObjective, objective).network, PRESETS["tmgfe-pham"].rule, crops).write(path)

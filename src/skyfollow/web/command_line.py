@@ -30,8 +30,6 @@ def equivalent_command(video: Video, targets: Targets, format: str, options: Seq
     words += ["--end", str(last)] * (last < video.count - 1) + ["--backward"] * is_backward
     if spans != [(0 if is_backward else target.origin, last) for target in targets]:
         notes.append("It also tracks frames that you have not.")
-    if is_backward and len({target.origin for target in targets}) > 1:
-        notes.append("It also keeps a backward track off an object that a forward one holds.")
     if any(not s.box or s.frame < target.origin for target in targets for s in target.stretches):
         notes.append("It cannot repeat absences, or corrections before a target's first box.")
     format = "csv" if format == "boxes" else format

@@ -14,6 +14,7 @@ import numpy as np
 from skyfollow.jobs.follow import Step
 from skyfollow.jobs.outputs import Outputs
 from skyfollow.media.video import Video
+from skyfollow.tracking.claims import joined
 from skyfollow.tracking.result import Result, State
 from skyfollow.web.project import Targets
 from skyfollow.web.targets import Sample, Target, result_of, sample_of
@@ -122,6 +123,8 @@ class Export:
     def _steps(self, with_pixels: bool) -> Iterator[Step]:
         columns = [samples_by_frame(target, self._video) for target in self._targets]
         indices = sorted(set().union(*columns))
+        # A backward track gives way to a forward one, unless a person has corrected it.
+        yields_before = {n: t.origin if len(t.side(-1)) == 1 else 0 for n, t in enumerate(self._targets, 1)}
         frames = self._video.frames(indices[0], indices[-1] + 1)
         for index, pixels in ((f.index, f.pixels) for f in frames) if with_pixels else ((i, None) for i in indices):
             samples = {number: column[index] for number, column in enumerate(columns, 1) if index in column}
@@ -130,4 +133,5 @@ class Export:
                 pixels = np.broadcast_to(np.uint8(0), (height, width, 3))
             self.progress = (index - indices[0]) / (indices[-1] + 1 - indices[0])
             results = {number: result_of(sample) for number, sample in samples.items()}
-            yield Step(index, float(self._video.times[index]), pixels, results, {})
+            backward = {number: results.pop(number) for number in samples if index < yields_before[number]}
+            yield Step(index, float(self._video.times[index]), pixels, joined(results, backward), {})

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from skyfollow.box import Box
 from skyfollow.jobs.follow import follow
 from skyfollow.media.video import VideoFrame
-from skyfollow.tracking.loop import SAME_OBJECT
+from skyfollow.tracking.claims import is_taken
 from skyfollow.tracking.result import Result, State
 from skyfollow.tracking.rule import Track
 from skyfollow.web.project import Project, Targets
@@ -148,7 +148,7 @@ class Runner:
         for stretch in (target.side(step)[0] for target in plain if target.id not in tracks):
             offset = stretch.offset_of(frame)
             sample = stretch.samples[offset] if 0 < offset < len(stretch.samples) else None
-            if sample and sample[5] is State.TRACKING and any(box.iou(Box(*sample[:4])) > SAME_OBJECT for box in found):
+            if sample and sample[5] is State.TRACKING and is_taken(Box(*sample[:4]), found):
                 return not self._changed.is_set()
         return False
 

@@ -1,8 +1,8 @@
-# SiamReID's ResNet-50 embedder in about an hour of a CPU: small images, and only the last stage learns.
+# SiamReID's ResNet-50 embedder in about 40 minutes of one CPU core: small images, and only the last stage learns.
 # The data is two views each of a few hundred vehicles, named as bus_0001_cam1.jpg.
 task: reid
-steps: 1000
-checkpoint_every: 250
+steps: 600
+checkpoint_every: 300
 frozen: [conv1, bn1, layer1, layer2, layer3]
 identities: 24
 images: 2

@@ -1,14 +1,15 @@
-# The first paper's model in an hour or two of a CPU: the ImageNet backbone frozen, on the `default` recipe's data.
+# The first paper's model in about an hour of one CPU core: the ImageNet backbone frozen, on the `default` recipe's data.
 # So few steps need small batches and AdamW. The schedule keeps the paper's shape.
 task: siamese
-steps: 1000
-checkpoint_every: 250
+steps: 600
+checkpoint_every: 300
 pairs: 4
-validation_batches: 8
+validation_batches: 6
 frozen: [all]
 optimiser: adamw
 schedule: [[0, 0.0001], [5, 0.0005], [10, 0.000232], [15, 0.000108], [20, 0.00005]]
 averaging: 0.99
+int8: true
 data:
   - {layout: yolo, path: visdrone, scenes: 0.45}
   - {layout: yolo, path: coco, scenes: 0.15}

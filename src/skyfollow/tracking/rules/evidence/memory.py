@@ -32,6 +32,8 @@ class Memory(NamedTuple):
     appearance: Appearance
     motion: Motion
     glimpse: bytes  # of the box in which the target was last seen
+    last_match: float = 1.0  # the matcher's score there
+    is_frozen: bool = False  # whether this frame shows the same there
     clutter: float = NO_CLUTTER  # what the best look-alike has lately earned by its looks
     usual_match: float = 0.8
     usual_likeness: float = 0.85
@@ -50,14 +52,14 @@ class Memory(NamedTuple):
         """From 0 in a scene without look-alikes to 1 where one could pass for the target."""
         return min(max(self.clutter / 2.5, 0), 1)
 
-    def moved(self, motion: Motion) -> "Memory":
+    def moved(self, motion: Motion, is_frozen: bool) -> "Memory":
         """In a new frame: what is near the target is taken to move with it."""
         if not self.neighbours and not self.lead:
-            return self._replace(motion=motion)
+            return self._replace(motion=motion, is_frozen=is_frozen)
         kept = (Neighbour(box.moved(*motion.step), unseen + 1) for box, unseen in self.neighbours)
         neighbours = tuple(neighbour for neighbour in kept if neighbour.unseen <= NEIGHBOUR_LIFE)
         lead = self.lead and self.lead._replace(box=self.lead.box.moved(*motion.step))
-        return self._replace(motion=motion, neighbours=neighbours, lead=lead)
+        return self._replace(motion=motion, is_frozen=is_frozen, neighbours=neighbours, lead=lead)
 
     def is_neighbour(self, box: Box) -> bool:
         reach = min(0.6 * box.side, self.motion.distance(box))

@@ -46,7 +46,10 @@ class EvidenceRule(Settings, Rule[Memory]):
         memory = track.memory
         if memory.motion.size != frame.size:
             memory = memory._replace(motion=Motion.at(frame, track.result.box), neighbours=(), lead=None)
-        return track.remembering(memory.moved(memory.motion.advanced(frame, track.clock)))
+        motion, is_frozen = memory.motion.advanced(frame, track.clock), _is_frozen(memory, frame)
+        if is_frozen:
+            motion = replace(motion, box=motion.held, step=(0.0, 0.0))
+        return track.remembering(memory.moved(motion, is_frozen))
 
     def plan(self, model: Model, track: Track[Memory], frame: Frame) -> list[Crop]:
         return looking.first_look(self, track.memory, model.crop)
@@ -58,7 +61,14 @@ class EvidenceRule(Settings, Rule[Memory]):
         return track.remembering(memory), crops
 
     def propose(self, model: Model, track: Track[Memory], response: Response) -> list[Sighting]:
-        return peaks(response, LEAST_MATCH, MOST_PEAKS)
+        memory, found = track.memory, peaks(response, LEAST_MATCH, MOST_PEAKS)
+        if not memory.is_frozen:
+            return found
+        # The target is where it was. The matcher's small bias would add up, or it may make nothing of an odd box.
+        held = memory.motion.held
+        others = [sighting for sighting in found if sighting.box.iou(held) < APART]
+        is_first_look = response.crop == model.crop.around(held, response.crop.side)
+        return [Sighting(held, memory.last_match, response), *others] if is_first_look else others
 
     def wants_description(self, track: Track[Memory], seen: Sequence[Sighting]) -> bool:
         memory, best = track.memory, seen[0]
@@ -72,10 +82,6 @@ class EvidenceRule(Settings, Rule[Memory]):
         least = 0 if memory.probation else self.keep
         if best and best.odds > least and memory.missed < 2 and memory.motion.distance(best.box) < best.box.side:
             return self._keep(track, frame, best, ranked)
-        if _is_frozen(memory, frame):  # the target is where it was, even if the matcher makes nothing of it
-            motion = memory.motion.seen_at(memory.motion.held, frame, track.clock)
-            result = replace(track.result, velocity=motion.velocity, candidates=())
-            return replace(track, result=result, memory=memory._replace(motion=motion))
         lead = _follow(memory.lead, best, best.odds) if best and best.odds > self.lead else None
         if best and lead and best.odds > 0 and self._is_confirmed(lead, memory):
             return self._found(track, frame, best, ranked, self._on_probation(memory, lead))
@@ -131,15 +137,14 @@ class EvidenceRule(Settings, Rule[Memory]):
         old, new = memory.motion.box if memory.missed else memory.motion.held, chosen.box
         rate = 0.8 if memory.missed > 1 else self.size_rate * min(chosen.sighting.match / 0.7, 1)
         box = frame.confine(Box.around(*new.centre, old.w + rate * (new.w - old.w), old.h + rate * (new.h - old.h)))
-        if _is_frozen(memory, frame):
-            box = memory.motion.held  # the network's small bias would add up
         motion = memory.motion.seen_at(box, frame, track.clock)
         is_same = memory.appearance.recent is track.memory.appearance.recent
         template = track.template if is_same else memory.appearance.template(self.recent_share)
         others = tuple(w.candidate for w in ranked if w.sighting is not chosen.sighting)
         state = State.TRACKING if chosen.odds > 0 else State.OCCLUDED
         result = Result(box, _score(chosen.odds, self.found_calibration), state, motion.velocity, others)
-        memory = memory._replace(motion=motion, glimpse=frame.glimpse(box), age=memory.age + 1, missed=0)
+        glimpse, match = frame.glimpse(box), chosen.sighting.match
+        memory = memory._replace(motion=motion, glimpse=glimpse, last_match=match, age=memory.age + 1, missed=0)
         return Track(result, template, track.clock, track.frame_size, memory)
 
     def _missed(self, track: Track[Memory], frame: Frame, lead: Lead | None, ranked: list[Weighed]) -> Track[Memory]:

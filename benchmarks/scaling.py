@@ -3,9 +3,10 @@
     python benchmarks/scaling.py [--only time|memory] [--model M] [--quick]
 
 Time: the mean processor time of a step on one thread, over 600 frames of the looped flight. The settings take turns
-frame by frame, and each frame is made afresh before its step, as a decoder leaves it. The ten targets are the four
-vehicles of the scene and six patches of ground of the same size. Some are harder than others, so ten together are
-set against the mean of the same ten, each tracked alone.
+frame by frame. Making a 4K frame empties the processor's cache, which slows whatever runs next, so the two sizes are
+compared twice: with both frames made before each step, and with only the step's own, as a decoder would leave it.
+The ten targets are the four vehicles of the scene and six patches of ground of the same size. Some are harder than
+others, so ten together are set against the mean of the same ten, each tracked alone.
 
 Memory: the resident size of `skyfollow track` (from /proc, so Linux only) after a tenth and after all of 100,000
 frames: once with the target in view, and once with only ground after the first two seconds, so that it stays lost.
@@ -35,19 +36,25 @@ def step_times(model: str, count: int) -> None:
     loop, small, large = skyfollow.Tracker(model).loop, Flight("720p", 60), Flight("4K", 60)
     ground = [small.box()._replace(x=x, y=y) for x in (300, 600, 900) for y in (130, 560)]
     ten = [*map(small.box, range(4)), *ground]
-    settings = {"720p": (small, ten[:1]), "4K": (large, [large.box()]), "ten targets": (small, ten)}
-    settings |= {f"alone {number}": (small, [box]) for number, box in enumerate(ten)}
-    tracks = {name: [loop.start(flight.frame(0), box) for box in boxes] for name, (flight, boxes) in settings.items()}
+    settings = {  # the flights whose frames are made, of which the last is tracked, and the boxes
+        "720p": ([small], ten[:1]),
+        "4K": ([large], [large.box()]),
+        "720p, equal cache": ([large, small], ten[:1]),
+        "4K, equal cache": ([small, large], [large.box()]),
+        "ten targets": ([small], ten),
+        **{f"alone {number}": ([small], [box]) for number, box in enumerate(ten)},
+    }
+    tracks = {name: [loop.start(made[-1].frame(0), box) for box in boxes] for name, (made, boxes) in settings.items()}
     seconds, found = dict.fromkeys(settings, 0.0), dict.fromkeys(settings, 0.0)
     for index in range(1, count + 6):
-        for name, (flight, _) in settings.items():
-            pixels, began = flight.frame(index), time.thread_time()
-            tracks[name] = loop.advance(tracks[name], pixels)
+        for name, (made, _) in settings.items():
+            frames, began = [flight.frame(index) for flight in made], time.thread_time()
+            tracks[name] = loop.advance(tracks[name], frames[-1])
             if index > 5:
                 seconds[name] += (time.thread_time() - began) / count
                 found[name] += np.mean([track.result.found for track in tracks[name]]) / count
     seconds["one of the ten"] = np.mean([mean for name, mean in seconds.items() if name.startswith("alone")])
-    for name, against in (("4K", "720p"), ("ten targets", "one of the ten")):
+    for name, against in (("4K, equal cache", "720p, equal cache"), ("4K", "720p"), ("ten targets", "one of the ten")):
         print(f"{name}: {1000 * seconds[name]:.2f} ms, {found[name]:.0%} found; ", end="")
         print(f"{against}: {1000 * seconds[against]:.2f} ms; ratio {seconds[name] / seconds[against]:.2f}")
 

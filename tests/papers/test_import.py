@@ -101,6 +101,7 @@ def test_tmgfe_pham_trains_from_an_imported_siamcar_with_its_backbone_frozen(com
         "validation_batches=1",
         "workers=0",
         "frozen=[all]",
+        "int8=true",
         "data=[{layout: coco, path: coco}]",
     ]
     arguments = ["train", "tmgfe-pham", "--data", write_layouts(tmp_path), *(f"--set={change}" for change in changes)]
@@ -109,7 +110,10 @@ def test_tmgfe_pham_trains_from_an_imported_siamcar_with_its_backbone_frozen(com
     trained = unpack_siamese(file).eval()
     assert trained.design == replace(siamcar.design, tmgfe=True, pham=True) and trained.head.box_attention.alpha != 0
     torch.testing.assert_close(trained.backbone.state_dict(), siamcar.backbone.state_dict(), rtol=0, atol=0)
-    assert_graphs_agree(Model(file), trained)
+    exact = Model(replace(file, members={name: part for name, part in file.members.items() if "int8" not in name}))
+    assert_graphs_agree(exact, trained)
+    asked = frame(0), [Crop(60, 50, 2, 255)], [exact.template(frame(0), Box(*box_at(0)))]
+    assert 0 < np.abs(Model(file).search(*asked)[0].scores - exact.search(*asked)[0].scores).mean() < 0.02
     assert "of kind light" in command(*arguments, "--from", "default", "-o", "other", fails=True)
 
 

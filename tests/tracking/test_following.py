@@ -62,6 +62,17 @@ def test_it_is_found_again_anywhere_at_half_to_twice_its_size(scale):
     assert results[-1].found and results[-1].box.iou(back) > 0.6
 
 
+@pytest.mark.parametrize("way", [1, -1])
+def test_it_is_found_again_while_it_crosses_the_frame_at_its_own_size_a_frame(way):
+    tracker, size = skyfollow.Tracker(), (1280, 360)
+    tracker.init(staged({0: box_at(600, 150)}, size), box_at(600, 150))
+    for _ in range(10):
+        tracker.update(staged({}, size))
+    boxes = [box_at(600 + way * round(box_at(0, 0).side) * step, 150) for step in range(12)]
+    last = [tracker.update(staged({0: box}, size)) for box in boxes][-1]
+    assert last.found and last.box.iou(boxes[-1]) > 0.6
+
+
 def test_a_known_look_alike_is_not_taken_for_the_hidden_target():
     other = box_at(200, 150, number=1)
     tracker = started({0: box_at(200, 110), 1: other})
@@ -73,6 +84,16 @@ def test_a_known_look_alike_is_not_taken_for_the_hidden_target():
     assert reasons.count("known look-alike") > 0.8 * len(reasons)  # a glimpse at the wrong size is only "less alike"
     last = [tracker.update(staged({0: box_at(210, 108), 1: other})) for _ in range(20)][-1]
     assert last.found and last.box.iou(box_at(210, 108)) > 0.6
+
+
+@pytest.mark.parametrize("number", [1, 2, 3])
+@pytest.mark.parametrize("place", [(200, 150), (260, 120), (120, 200)])
+def test_no_look_alike_that_stood_beside_the_target_takes_its_place(number, place):
+    boxes = {0: box_at(200, 110), number: box_at(*place, number=number)}
+    tracker = started(boxes)
+    for _ in range(10):
+        tracker.update(staged(boxes))
+    assert not any(tracker.update(staged({number: boxes[number]})).found for _ in range(40))
 
 
 def test_a_hidden_target_keeps_its_course_while_the_camera_pans():

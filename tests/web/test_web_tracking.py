@@ -30,6 +30,18 @@ def tracked(connect, folder, scene):
     return client
 
 
+def test_an_export_leaves_an_object_to_the_forward_track_as_the_command_does(connect, folder, scene, run, tmp_path):
+    client = connect(folder)
+    for frame in (10, 30):
+        client.edit("add", frame=frame, box=box_at(scene, frame))
+        client.edit("track", steps=[1, -1])
+    (tmp_path / "scene-boxes.csv").write_bytes(client.export("boxes"))
+    name, _ = run_command(client, run, "csv")
+    exported = client.export("csv")
+    assert exported == (tmp_path / name).read_bytes()
+    assert [row.split(",")[-1] for row in exported.decode().split() if row.startswith("20,")] == ["tracking", "lost"]
+
+
 def test_every_format_equals_the_commands(connect, folder, scene, run, tmp_path):
     client = connect(folder)
     client.edit("add", frame=12, box=box_at(scene, 12))
@@ -41,7 +53,7 @@ def test_every_format_equals_the_commands(connect, folder, scene, run, tmp_path)
     files = {"jsonl": "t.jsonl", "mot": "t.txt", "cvat": "t.xml", "video": "t.mp4"}
     more = ["-o", "t.jsonl", "-o", "t.txt", "-o", "t.xml", "--video", "t.mp4", "--yolo", "yolo"]
     files["csv"], note = run_command(client, run, "csv", *more)
-    assert note.startswith("It reads the export “Your boxes”. It also keeps a backward track off")
+    assert note == "It reads the export “Your boxes”."
     for format, name in files.items():
         assert client.export(format) == (tmp_path / name).read_bytes(), format
     archive, yolo = zipfile.ZipFile(io.BytesIO(client.export("yolo"))), tmp_path / "yolo"

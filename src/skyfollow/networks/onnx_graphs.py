@@ -74,7 +74,7 @@ def quantise_backbone(graph: bytes, samples: Iterable[Inputs], given: dict[str, 
 def quantise_from_pixels(graph: bytes, samples: Iterable[Inputs], mean: int, deviation: float) -> bytes:
     """As `quantise_backbone`, for a graph that transposes `image`, casts it, takes off `mean` and divides."""
     normalised = _from_image(onnx.load_from_string(graph), *_NORMALISING)[-1].output[0]
-    pixels = {"scale": np.array(1 / deviation, np.float32), "zero_point": np.array(mean, np.uint8)}
+    pixels: Inputs = {"scale": np.array(1 / deviation, np.float32), "zero_point": np.array(mean, np.uint8)}
     model = onnx.load_from_string(quantise_backbone(graph, samples, {normalised: pixels}))
 
     # With that scale and zero point, pixels are the first activations as they come, and need no arithmetic.

@@ -99,7 +99,7 @@ class Loop:
                 taken.append(chosen[index].result.box)
 
     def _choose_again(self, track: Track, frame: Frame, seen: list[Sighting], taken: list[Box]) -> Track:
-        free, held = [], []
+        free, held = list[Sighting](), list[Sighting]()
         for sighting in seen:  # by a stricter measure, since a rule's box is not quite its sighting's
             (held if is_taken(sighting.box, taken, 0.8 * SAME_OBJECT) else free).append(sighting)
         again = self.rule.commit(track, frame, free)

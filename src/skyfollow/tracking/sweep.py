@@ -13,7 +13,8 @@ from skyfollow.tracking.frame import OVERVIEW, Frame
 
 COARSE = 2  # overview pixels to a cell of the grid of visits
 GRID = (OVERVIEW[0] // COARSE, OVERVIEW[1] // COARSE)
-SIZES = (1.0, 1.65, 1.0, 0.6)  # the target's size on each visit to a place; the matcher bridges the steps between
+# The target's size on each visit to a place. The matcher bridges the steps, and a large one covers ground faster.
+SIZES = (1.3, 0.85, 1.9, 0.6)
 VISIT_COST = 1.0  # in log odds: a place that is e times likelier is visited once more
 _BINS = ([0, 1, 2], [12] * 3, [0, 256] * 3)
 
@@ -30,12 +31,19 @@ class Sweep(NamedTuple):
         return cls(np.mean([_histogram(middle) for middle in middles], axis=0), np.zeros(GRID[::-1], np.float32))
 
     def next(
-        self, frame: Frame, expected: Box, spread: float, rule: CropRule, count: int, searched: Sequence[Crop]
+        self,
+        frame: Frame,
+        expected: Box,
+        held: Box,
+        spread: float,
+        rule: CropRule,
+        count: int,
+        searched: Sequence[Crop],
     ) -> tuple["Sweep", list[Crop]]:
-        """`count` crops, besides those `searched` already. The target is likely within `spread` px of `expected`."""
+        """`count` crops, besides those `searched` already. The target is likely within `spread` px of either box."""
         cell = frame.size[0] / GRID[0], frame.size[1] / GRID[1]
-        x, y = (np.arange(GRID[n], dtype=np.float32) * cell[n] + (cell[n] / 2 - expected.centre[n]) for n in (0, 1))
-        nearness = -0.6 * np.log1p((x * x + (y * y)[:, None]) / np.float32(spread**2))
+        squares = np.minimum(_squared_distances(expected, cell), _squared_distances(held, cell))
+        nearness = -0.6 * np.log1p(squares / np.float32(spread**2))
         odds, visits, crops = self._colour_odds(frame, expected) + nearness, self.visits.copy(), []
         for crop in searched:
             odds[_reach(crop, rule, cell)] = -np.inf
@@ -46,8 +54,8 @@ class Sweep(NamedTuple):
             size = SIZES[int(visits[row, column]) % len(SIZES)]
             place = Box.around((column + 0.5) * cell[0], (row + 0.5) * cell[1], expected.w * size, expected.h * size)
             crops.append(rule.around(place))
-            # Count the visit over what the usual size reaches, so that every place gets every size in turn.
-            reach = _reach(crops[-1]._replace(scale=crops[-1].scale * max(size, 1)), rule, cell)
+            # Count the visit over what the first size reaches, so that every place gets every size in turn.
+            reach = _reach(crops[-1]._replace(scale=crops[-1].scale * max(size / SIZES[0], 1)), rule, cell)
             visits[reach] += visits[reach] <= visits[row, column]
             odds[reach] = -np.inf
         return Sweep(self.colours, visits), crops
@@ -60,6 +68,12 @@ class Sweep(NamedTuple):
         window = [max(round(0.6 * side * OVERVIEW[n] / frame.size[n]), 1) for n, side in enumerate(expected[2:])]
         peaks = cv2.dilate(cv2.blur(pixels, window), np.ones((COARSE, COARSE), np.uint8))[1::COARSE, 1::COARSE]
         return 2 * np.log(peaks.astype(np.float32) + 12)
+
+
+def _squared_distances(box: Box, cell: tuple[float, float]) -> np.ndarray:
+    """From the box to each cell of GRID."""
+    x, y = (np.arange(GRID[n], dtype=np.float32) * cell[n] + (cell[n] / 2 - box.centre[n]) for n in (0, 1))
+    return x * x + (y * y)[:, None]
 
 
 def _histogram(image: np.ndarray) -> np.ndarray:

@@ -6,13 +6,13 @@ network: {templates: 2, focus: true, pham: false, tower: [3, 5, 3], frozen: [con
 crop: {unit: 32, side: 64, sharpen: 2}
 rule:
   crowd_side: 64
-  wide_side: 96
+  wide_side: 80
   sweep_side: 64
-  lost_pixels: 10000
-  survey_every: 48
-  learn_every: 5
+  lost_pixels: 12000
+  survey_every: 64
+  learn_every: 6
   probation: 10
-  sure: 2
+  sure: 1.5
   size_rate: 0.6
-  learning_rate: 0.2
+  learning_rate: 0.24
   sudden_weight: 3

@@ -5,20 +5,14 @@ from typing import NamedTuple
 from skyfollow.box import Box
 from skyfollow.tracking.appearance import Appearance
 from skyfollow.tracking.motion import Motion
+from skyfollow.tracking.rules.evidence.lead import Lead
 from skyfollow.tracking.sweep import Sweep
 
 MOST_NEIGHBOURS = 8
 NEIGHBOUR_LIFE = 4  # frames for which one is kept without being seen
+CLOSE = 0.8  # target sizes: the usual crop does not show what is farther, so not seeing it says nothing
+FAR_LIFE = 30  # frames for which such a one is kept
 NO_CLUTTER = -3.0  # log odds
-
-
-class Lead(NamedTuple):
-    """Something that may be the target, and is being confirmed."""
-
-    box: Box
-    frames: int
-    odds: float  # a running mean
-    place: float  # the evidence from where it first showed, which it keeps as it moves on
 
 
 class Neighbour(NamedTuple):
@@ -26,6 +20,9 @@ class Neighbour(NamedTuple):
 
     box: Box
     unseen: int = 0
+
+    def is_current(self, target: Box) -> bool:
+        return self.unseen <= (FAR_LIFE if self.box.distance(target) > CLOSE * target.side else NEIGHBOUR_LIFE)
 
 
 class Memory(NamedTuple):
@@ -52,13 +49,17 @@ class Memory(NamedTuple):
         """From 0 in a scene without look-alikes to 1 where one could pass for the target."""
         return min(max(self.clutter / 2.5, 0), 1)
 
+    @property
+    def sees_neighbour(self) -> bool:
+        return any(neighbour.unseen <= NEIGHBOUR_LIFE for neighbour in self.neighbours)
+
     def moved(self, motion: Motion, is_frozen: bool) -> "Memory":
         """In a new frame: what is near the target is taken to move with it."""
         if not self.neighbours and not self.lead:
             return self._replace(motion=motion, is_frozen=is_frozen)
         kept = (Neighbour(box.moved(*motion.step), unseen + 1) for box, unseen in self.neighbours)
-        neighbours = tuple(neighbour for neighbour in kept if neighbour.unseen <= NEIGHBOUR_LIFE)
-        lead = self.lead and self.lead._replace(box=self.lead.box.moved(*motion.step))
+        neighbours = tuple(neighbour for neighbour in kept if neighbour.is_current(motion.box))
+        lead = self.lead and self.lead.moved(motion.step)
         return self._replace(motion=motion, is_frozen=is_frozen, neighbours=neighbours, lead=lead)
 
     def is_neighbour(self, box: Box) -> bool:

@@ -16,8 +16,9 @@ from skyfollow.tracking.peaks import peaks
 from skyfollow.tracking.result import Result, State
 from skyfollow.tracking.rule import Rule, Sighting, Track, describe
 from skyfollow.tracking.rules.evidence import looking
+from skyfollow.tracking.rules.evidence.lead import Lead, follow_lead
 from skyfollow.tracking.rules.evidence.learning import learn_rivals, learn_target
-from skyfollow.tracking.rules.evidence.memory import Lead, Memory
+from skyfollow.tracking.rules.evidence.memory import Memory
 from skyfollow.tracking.rules.evidence.settings import Settings
 from skyfollow.tracking.rules.evidence.weighing import Weighed, weigh
 
@@ -79,10 +80,10 @@ class EvidenceRule(Settings, Rule[Memory]):
         memory = track.memory
         ranked = weigh(self, memory, seen)
         best = ranked[0] if ranked else None
-        least = 0 if memory.probation else self.keep
+        least = 0 if memory.probation or (best and best.is_neighbour) else self.keep
         if best and best.odds > least and memory.missed < 2 and memory.motion.distance(best.box) < best.box.side:
             return self._keep(track, frame, best, ranked)
-        lead = _follow(memory.lead, best, best.odds) if best and best.odds > self.lead else None
+        lead = follow_lead(memory.lead, best.box, best.odds, best.place) if best and best.odds > self.lead else None
         if best and lead and best.odds > 0 and self._is_confirmed(lead, memory):
             return self._found(track, frame, best, ranked, self._on_probation(memory, lead))
         return self._missed(track, frame, lead, ranked)
@@ -116,7 +117,9 @@ class EvidenceRule(Settings, Rule[Memory]):
         rival = max(others, key=lambda w: w.looks, default=None)
         needed = max(chosen.looks, -1) + self.challenge * (1 if memory.probation else 2)
         margin = rival.looks - needed if rival else -math.inf
-        lead = _follow(memory.lead, rival, margin) if rival and margin > -self.challenge else None
+        lead = None
+        if rival and margin > -self.challenge:
+            lead = follow_lead(memory.lead, rival.box, margin, rival.place)
         if rival and lead and self._is_confirmed(lead, memory):
             memory = self._on_probation(memory, lead)._replace(neighbours=())
             return self._found(track, frame, rival._replace(odds=self.sure), ranked, memory)
@@ -152,7 +155,7 @@ class EvidenceRule(Settings, Rule[Memory]):
         motion = memory.motion
         # What is seen too far away, too soon, is something else, and so is what continues a known look-alike.
         reach = motion.spread(1.1, 2 * self.growth) if motion.unseen < 4 else math.inf
-        unclaimed = ranked[1:] if lead and lead.frames > 1 else ranked
+        unclaimed = ranked[1:] if lead and not lead.is_new else ranked
         others = [w for w in unclaimed if w.is_neighbour or motion.distance(w.box) > reach]
         memory = learn_rivals(self, memory, [w.sighting for w in others if w.looks < memory.usual_looks - 1])
         sweep = memory.sweep if memory.missed else None
@@ -169,13 +172,6 @@ class EvidenceRule(Settings, Rule[Memory]):
 def _is_frozen(memory: Memory, frame: Frame) -> bool:
     """A blank picture, whose few values are one colour's, does not count."""
     return not memory.missed and frame.glimpse(memory.motion.held) == memory.glimpse and len(set(memory.glimpse)) > 4
-
-
-def _follow(lead: Lead | None, weighed: Weighed, odds: float) -> Lead:
-    box = weighed.box
-    if lead and lead.box.distance(box) < box.side:
-        return Lead(box, lead.frames + 1, (lead.odds + odds) / 2, weighed.place)
-    return Lead(box, 1, odds, weighed.place)
 
 
 def _score(odds: float, calibration: tuple[float, float]) -> float:

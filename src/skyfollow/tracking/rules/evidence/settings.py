@@ -10,6 +10,7 @@ class Settings:
     # Where to look. Sides are in a crop's pixels, and multiples of 16; the model's own side serves a steady target.
     crowd_side: int = 112  # while a look-alike is near
     wide_side: int = 144  # after a miss
+    zoom_out: float = 1.25  # how much smaller that crop shows the target, to see farther at the same cost
     sweep_side: int = 96  # each part of the search of the whole frame
     lost_pixels: int = 26000  # the crops of one frame without the target hold about this many
     first_survey: int = 24  # crops searched for look-alikes at the start
@@ -18,12 +19,11 @@ class Settings:
 
     # What counts as evidence.
     match_weight: float = 2.2  # for the matcher's own log odds
-    likeness_weight: float = (
-        2.0  # against the log of the identity's distance from the target's, over the usual one, in a crowd
-    )
+    likeness_weight: float = 2.0  # in a crowd: against the log of the identity's distance, over the usual one
     sudden_weight: float = 1.8  # added to that while the last sighting is fresh: looks change slowly
     rival_weight: float = 4.0  # against the log of that distance over the distance from a known look-alike
     rival_margin: float = 0.15  # added to that log: a tie counts against
+    rival_credit: float = 0.5  # how far that sum may fall under 0: being unlike every look-alike counts for it
     unbroken_rivalry: float = 0.4  # the share of that which counts against what has been in view all along
     neighbour_cost: float = 3.0  # for being where a look-alike was a frame ago
     near: float = 4.5  # for being where the target should be

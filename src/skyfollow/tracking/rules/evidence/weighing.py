@@ -7,11 +7,13 @@ from typing import NamedTuple
 from skyfollow.box import Box
 from skyfollow.tracking.result import Candidate
 from skyfollow.tracking.rule import Sighting
+from skyfollow.tracking.rules.evidence.lead import REACH
 from skyfollow.tracking.rules.evidence.memory import Memory
 from skyfollow.tracking.rules.evidence.settings import Settings
 
 SAME_THING = 0.4  # IoU above which two crops saw one object
 IDENTITY_NOISE = 0.03  # a cosine distance that means nothing
+UNRELATED = 0.3  # the cosine of two things that have nothing in common
 LEAD_FADE = 0.15  # log odds a frame
 FREE_CHANGE = 0.3  # in log width plus log height: what a box may change by at no cost
 
@@ -68,12 +70,12 @@ def _weigh(settings: Settings, memory: Memory, sighting: Sighting) -> Weighed:
     looks, likeness, rivalry = _match_odds(settings, sighting.match), None, 0.0
     if sighting.identity is not None and settings.identity:
         likeness, rival = memory.appearance.compare(sighting.identity)
-        rivalry = settings.rival_weight * max(_farther(likeness, rival) + settings.rival_margin, 0)
+        nearer_rival = _farther(likeness, max(rival, UNRELATED)) + settings.rival_margin
+        rivalry = settings.rival_weight * max(nearer_rival, -settings.rival_credit)
         if memory.missed < 2 and box.iou(motion.box) > SAME_THING:
             rivalry *= settings.unbroken_rivalry
-        weight = settings.likeness_weight * memory.crowding + settings.sudden_weight / (
-            1 + 0.15 * (memory.missed + memory.probation)
-        )
+        freshness = 1 / (1 + 0.15 * (memory.missed + memory.probation))
+        weight = settings.likeness_weight * memory.crowding + settings.sudden_weight * freshness
         looks -= weight * _farther(likeness, memory.usual_likeness) + rivalry
 
     spread = motion.spread(settings.spread, settings.growth)
@@ -86,7 +88,7 @@ def _weigh(settings: Settings, memory: Memory, sighting: Sighting) -> Weighed:
     is_neighbour = settings.identity and memory.is_neighbour(box)
     place, lead = max(near, far), memory.lead
     if lead and memory.missed:
-        place = max(place, lead.place - LEAD_FADE - math.log1p((box.distance(lead.box) / box.side) ** 2))
+        place = max(place, lead.place - LEAD_FADE - math.log1p((box.distance(lead.box) / box.side / REACH) ** 2))
     if memory.probation:
         place = min(place, memory.credit)
     if memory.probation or memory.missed > 1:  # the repeated edge of a frame can look like anything

@@ -44,8 +44,8 @@ class Settings:
     probation: int = 20  # frames after a find in which it must go on earning its place, and the search goes on
     credit: float = 0.3  # what a find starts them with, beyond the evidence from where it showed
     credit_rate: float = 0.05  # what it gains in each
-    found_calibration: tuple[float, float] = (0.4, -0.5)  # slope and offset from evidence to the score's log odds
-    missed_calibration: tuple[float, float] = (0.35, -0.6)  # the same, on frames where the target is not found
+    found_calibration: tuple[float, float] = (0.5, -1.0)  # slope and offset from evidence to the score's log odds
+    missed_calibration: tuple[float, float] = (0.25, -0.5)  # the same, on frames where the target is not found
 
     # What to learn.
     learn_every: int = 3  # frames

@@ -52,7 +52,9 @@ def shift(before: View, after: View, size: tuple[int, int], at: tuple[float, flo
     )
     kept = found[:, 0] > 0
     if kept.sum() >= LEAST_POINTS:
-        affine, agreeing = cv2.estimateAffine2D(_POINTS[kept], ends[kept], ransacReprojThreshold=0.6, maxIters=40)
+        affine, agreeing = cv2.estimateAffine2D(
+            _POINTS[kept], ends[kept], ransacReprojThreshold=0.6, maxIters=40, refineIters=1
+        )
         if affine is not None and agreeing.sum() >= LEAST_POINTS:
             point = at / scale - 0.5
             moved = affine[:, :2] @ point + affine[:, 2] - point

@@ -9,7 +9,7 @@ crop: {side: 80, sharpen: 2}
 rule:
   crowd_side: 96
   wide_side: 112
-  lost_pixels: 21000
+  lost_pixels: 20000
   size_rate: 0.6
   learning_rate: 0.12
   unbroken_rivalry: 0.7

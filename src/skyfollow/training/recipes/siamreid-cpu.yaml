@@ -1,4 +1,4 @@
-# SiamReID's ResNet-50 embedder in about 40 minutes of one CPU core: small images, and only the last stage learns.
+# SiamReID's ResNet-50 embedder in about 25 minutes of one CPU core: small images, and only the last stage learns.
 # The data is two views each of a few hundred vehicles, named as bus_0001_cam1.jpg.
 task: reid
 steps: 600

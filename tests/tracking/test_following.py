@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -7,6 +8,7 @@ from staging import box_at, staged
 
 import skyfollow
 from skyfollow import State
+from skyfollow.tracking.loop import Loop
 
 
 def started(boxes):
@@ -105,6 +107,15 @@ def test_a_hidden_target_keeps_its_course_while_the_camera_pans():
     tracker.init(frame(0, True), box_at(300, 160))
     result = [tracker.update(frame(index, index < 30)) for index in range(1, 50)][-1]
     assert result.box.distance(box_at(300 + 4 * 49 - (7 * 49 - 150), 160)) < 25
+
+
+def test_weak_evidence_is_not_followed_for_ever():
+    usual, frame = skyfollow.Tracker().loop, staged({0: box_at(100, 100)})
+    loop = Loop(usual.model, replace(usual.rule, near=-20, far=-20, keep=-50))
+    tracks = [loop.start(frame, box_at(100, 100))]
+    for _ in range(60):
+        tracks = loop.advance(tracks, frame)
+    assert tracks[0].result.state is State.LOST
 
 
 def test_nothing_is_learnt_while_the_target_is_hidden():

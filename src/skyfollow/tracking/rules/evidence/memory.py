@@ -37,6 +37,7 @@ class Memory(NamedTuple):
     usual_looks: float = 2.0
     age: int = 0  # frames on the target
     missed: int = 0  # frames in a row without it
+    doubted: int = 0  # frames in a row on it with weak evidence
     probation: int = 0  # frames left before a find is taken as settled
     credit: float = 0.0  # until then, the most that its place may count for
     is_broken: bool = False  # whether the target was ever found again, so that the object in hand may be another

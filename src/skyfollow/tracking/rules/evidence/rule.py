@@ -80,7 +80,8 @@ class EvidenceRule(Settings, Rule[Memory]):
         memory = track.memory
         ranked = weigh(self, memory, seen)
         best = ranked[0] if ranked else None
-        least = 0 if memory.probation or (best and best.is_neighbour) else self.keep
+        is_suspect = memory.probation or memory.doubted >= self.keep_for or (best and best.is_neighbour)
+        least = 0 if is_suspect else self.keep
         if best and best.odds > least and memory.missed < 2 and memory.motion.distance(best.box) < best.box.side:
             return self._keep(track, frame, best, ranked)
         lead = follow_lead(memory.lead, best.box, best.odds, best.place) if best and best.odds > self.lead else None
@@ -146,8 +147,14 @@ class EvidenceRule(Settings, Rule[Memory]):
         others = tuple(w.candidate for w in ranked if w.sighting is not chosen.sighting)
         state = State.TRACKING if chosen.odds > 0 else State.OCCLUDED
         result = Result(box, _score(chosen.odds, self.found_calibration), state, motion.velocity, others)
-        glimpse, match = frame.glimpse(box), chosen.sighting.match
-        memory = memory._replace(motion=motion, glimpse=glimpse, last_match=match, age=memory.age + 1, missed=0)
+        memory = memory._replace(
+            motion=motion,
+            glimpse=frame.glimpse(box),
+            last_match=chosen.sighting.match,
+            age=memory.age + 1,
+            missed=0,
+            doubted=0 if result.found else memory.doubted + 1,
+        )
         return Track(result, template, track.clock, track.frame_size, memory)
 
     def _missed(self, track: Track[Memory], frame: Frame, lead: Lead | None, ranked: list[Weighed]) -> Track[Memory]:

@@ -23,7 +23,7 @@ class Settings:
     sudden_weight: float = 1.8  # added to that while the last sighting is fresh: looks change slowly
     rival_weight: float = 4.0  # against the log of that distance over the distance from a known look-alike
     rival_margin: float = 0.15  # added to that log: a tie counts against
-    rival_credit: float = 0.5  # how far that sum may fall under 0: being unlike every look-alike counts for it
+    rival_credit: float = 0.25  # how far that sum may fall under 0 until the target is lost; then strangers abound
     unbroken_rivalry: float = 0.4  # the share of that which counts against what has been in view all along
     neighbour_cost: float = 3.0  # for being where a look-alike was a frame ago
     near: float = 4.5  # for being where the target should be
@@ -38,6 +38,7 @@ class Settings:
     # What to believe.
     sure: float = 3.0  # evidence that needs no second look
     keep: float = -2.0  # evidence on which an unbroken track goes on; under 0 it is reported as occluded
+    keep_for: int = 15  # frames, after which the search begins
     lead: float = -2.5  # evidence that is worth another look in the next frame
     confirm: int = 3  # frames that a find must last; half as many if it is sure
     challenge: float = 2.0  # by how much another object must look better than a recent find; twice that for others

@@ -71,7 +71,8 @@ def _weigh(settings: Settings, memory: Memory, sighting: Sighting) -> Weighed:
     if sighting.identity is not None and settings.identity:
         likeness, rival = memory.appearance.compare(sighting.identity)
         nearer_rival = _farther(likeness, max(rival, UNRELATED)) + settings.rival_margin
-        rivalry = settings.rival_weight * max(nearer_rival, -settings.rival_credit)
+        credit = settings.rival_credit if memory.missed < settings.lost_after else 0
+        rivalry = settings.rival_weight * max(nearer_rival, -credit)
         if memory.missed < 2 and box.iou(motion.box) > SAME_THING:
             rivalry *= settings.unbroken_rivalry
         freshness = 1 / (1 + 0.15 * (memory.missed + memory.probation))

@@ -39,7 +39,7 @@ class Loop:
         if len(tracks) > MOST_TARGETS:
             raise ValueError(f"{len(tracks)} targets are more than the limit of {MOST_TARGETS}")
         frame = Frame(pixels)
-        tracks, responses, seen = self._look(tracks, frame, checked_time(time))
+        tracks, responses, seen = self._look(tracks, frame, checked_time(time), may_glance=True)
         chosen = [self.rule.commit(track, frame, found) for track, found in zip(tracks, seen, strict=True)]
         if len(tracks) > 1:
             self._separate(tracks, frame, seen, chosen)
@@ -48,20 +48,21 @@ class Loop:
     def absent(self, track: Track, pixels: np.ndarray, time: float | None = None) -> Track:
         """The track after a frame that a person says the target is not in. What looks like it there is a look-alike."""
         frame = Frame(pixels)
-        (track,), (responses,), _ = self._look([track], frame, checked_time(time))
+        (track,), (responses,), _ = self._look([track], frame, checked_time(time), may_glance=False)
         proposed = (self.rule.propose(self.model, track, response) for response in responses)
         seen = [sighting for found in proposed if found for sighting in describe(self.model, frame, found)]
         return _with_looks(self.rule.reject(track, frame, seen), responses)
 
     def _look(
-        self, tracks: Sequence[Track], frame: Frame, time: float | None
+        self, tracks: Sequence[Track], frame: Frame, time: float | None, may_glance: bool
     ) -> tuple[list[Track], list[list[Response]], list[list[Sighting]]]:
         """Plan and infer, and once more for the tracks that the first look left in doubt."""
         model, rule = self.model, self.rule
         tracks = [rule.predict(_arrive(track, frame, time), frame) for track in tracks]
-        responses: list[list[Response]] = [[] for _ in tracks]
-        seen: list[list[Sighting]] = [[] for _ in tracks]
-        self._infer(tracks, frame, [rule.plan(model, track, frame) for track in tracks], responses, seen)
+        seen = [[found] if may_glance and (found := rule.glance(model, track, frame)) else [] for track in tracks]
+        responses = [[sighting.response for sighting in found] for found in seen]
+        plans = [[] if found else rule.plan(model, track, frame) for track, found in zip(tracks, seen, strict=True)]
+        self._infer(tracks, frame, plans, responses, seen)
         replanned = [rule.replan(model, track, frame, found) for track, found in zip(tracks, seen, strict=True)]
         tracks = [track for track, _ in replanned]
         self._infer(tracks, frame, [crops for _, crops in replanned], responses, seen)

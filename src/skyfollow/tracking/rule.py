@@ -56,6 +56,10 @@ class Rule(ABC, Generic[Memory]):
         """Carry the track, whose clock is already at the new frame, to where the target should be."""
         return track
 
+    def glance(self, model: Model, track: Track[Memory], frame: Frame) -> Sighting | None:
+        """The target, where it can be told without the network. No crops are then planned."""
+        return None
+
     @abstractmethod
     def plan(self, model: Model, track: Track[Memory], frame: Frame) -> list[Crop]:
         """Where to look."""

@@ -10,6 +10,7 @@ rule:
   crowd_side: 96
   wide_side: 112
   lost_pixels: 20000
+  search_every: 3
   size_rate: 0.6
   learning_rate: 0.12
   unbroken_rivalry: 0.7

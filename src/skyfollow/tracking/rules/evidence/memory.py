@@ -5,6 +5,7 @@ from typing import NamedTuple
 from skyfollow.box import Box
 from skyfollow.tracking.appearance import Appearance
 from skyfollow.tracking.motion import Motion
+from skyfollow.tracking.rule import Sighting
 from skyfollow.tracking.rules.evidence.lead import Lead
 from skyfollow.tracking.sweep import Sweep
 
@@ -30,6 +31,7 @@ class Memory(NamedTuple):
     motion: Motion
     glimpse: bytes  # of the box in which the target was last seen
     last_match: float = 1.0  # the matcher's score there
+    steady: Sighting | None = None  # the last frame's, if it left no doubt
     is_frozen: bool = False  # whether this frame shows the same there
     clutter: float = NO_CLUTTER  # what the best look-alike has lately earned by its looks
     usual_match: float = 0.8
@@ -53,6 +55,10 @@ class Memory(NamedTuple):
     @property
     def sees_neighbour(self) -> bool:
         return any(neighbour.unseen <= NEIGHBOUR_LIFE for neighbour in self.neighbours)
+
+    @property
+    def is_watchful(self) -> bool:
+        return bool(self.missed or self.probation or self.lead) or self.sees_neighbour
 
     def moved(self, motion: Motion, is_frozen: bool) -> "Memory":
         """In a new frame: what is near the target is taken to move with it."""

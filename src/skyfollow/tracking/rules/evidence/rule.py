@@ -11,6 +11,7 @@ from skyfollow.runtime.crops import Crop
 from skyfollow.runtime.model import Model, Response
 from skyfollow.tracking.appearance import Appearance
 from skyfollow.tracking.frame import Frame
+from skyfollow.tracking.glance import for_glancing, glance
 from skyfollow.tracking.motion import Motion
 from skyfollow.tracking.peaks import peaks
 from skyfollow.tracking.result import Result, State
@@ -46,11 +47,17 @@ class EvidenceRule(Settings, Rule[Memory]):
     def predict(self, track: Track[Memory], frame: Frame) -> Track[Memory]:
         memory = track.memory
         if memory.motion.size != frame.size:
-            memory = memory._replace(motion=Motion.at(frame, track.result.box), neighbours=(), lead=None)
+            memory = memory._replace(motion=Motion.at(frame, track.result.box), neighbours=(), lead=None, steady=None)
         motion, is_frozen = memory.motion.advanced(frame, track.clock), _is_frozen(memory, frame)
         if is_frozen:
             motion = replace(motion, box=motion.held, step=(0.0, 0.0))
         return track.remembering(memory.moved(motion, is_frozen))
+
+    def glance(self, model: Model, track: Track[Memory], frame: Frame) -> Sighting | None:
+        memory = track.memory
+        if not memory.steady or memory.age % self.search_every == 0 or memory.is_frozen or memory.is_watchful:
+            return None
+        return glance(memory.steady, frame, memory.motion.box, model.crop, self.most_change)
 
     def plan(self, model: Model, track: Track[Memory], frame: Frame) -> list[Crop]:
         return looking.first_look(self, track.memory, model.crop)
@@ -151,6 +158,7 @@ class EvidenceRule(Settings, Rule[Memory]):
             motion=motion,
             glimpse=frame.glimpse(box),
             last_match=chosen.sighting.match,
+            steady=for_glancing(chosen.sighting) if chosen.odds > self.sure and self.search_every > 1 else None,
             age=memory.age + 1,
             missed=0,
             doubted=0 if result.found else memory.doubted + 1,

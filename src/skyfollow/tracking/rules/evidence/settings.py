@@ -15,6 +15,8 @@ class Settings:
     lost_pixels: int = 26000  # the crops of one frame without the target hold about this many
     first_survey: int = 24  # crops searched for look-alikes at the start
     survey_every: int = 24  # frames between later ones
+    search_every: int = 1  # frames; in those between, a steady target is followed by its pixels if they allow it
+    most_change: float = 0.25  # of those pixels, as a share of their contrast
     lost_after: int = 30  # missed frames, after which `occluded` becomes `lost`
 
     # What counts as evidence.

@@ -48,7 +48,7 @@ def test_each_layout_puts_its_boxes_on_the_objects(data, layout):
 
 @pytest.mark.parametrize("layout", ["coco", "got10k", "mask-videos"])
 def test_a_pair_has_the_target_mid_template_and_in_its_box(data, layout):
-    maker = PairMaker(open_sources([Source(layout, layout)], data)[0], np.random.default_rng(0))
+    maker = PairMaker(open_sources([Source(layout, layout)], data)[0], 0.18, np.random.default_rng(0))
     for _ in range(5):
         template, search, box = maker.make()
         x, y, w, h = bright_box(template)

@@ -77,6 +77,10 @@ def cut(frame: np.ndarray, crop: Crop, fill: tuple[float, ...] | None = None, sh
     return to_bgr(_warp(frame, crop, fill, sharpen * min(crop.scale - SOFT_SCALE, 1)))
 
 
+def sharpened(image: np.ndarray, strength: float) -> np.ndarray:
+    return cv2.addWeighted(image, 1 + strength, cv2.GaussianBlur(image, (5, 5), 0.9), -strength, 0)
+
+
 def _whole_pixels(frame: np.ndarray, area: Box) -> np.ndarray | None:
     """The area's pixels, if it lies in the frame and on their edges."""
     x, y, w, h = whole = [round(value) for value in area]
@@ -93,7 +97,7 @@ def _warp(frame: np.ndarray, crop: Crop, fill: tuple[float, ...] | None, sharpen
     if part.shape[:2] == (1, 1):  # OpenCV 4.5 misreads the strides of a single pixel
         part = part.repeat(2, 0).repeat(2, 1)
     if sharpen > 0:
-        part = cv2.addWeighted(part, 1 + sharpen, cv2.GaussianBlur(part, (5, 5), 0.9), -sharpen, 0)
+        part = sharpened(part, sharpen)
     step = 1 / crop.scale
     matrix = np.array([[step, 0, left - x0 + (step - 1) / 2], [0, step, top - y0 + (step - 1) / 2]])
     border = cv2.BORDER_REPLICATE if fill is None else cv2.BORDER_CONSTANT

@@ -96,7 +96,7 @@ class LightObjective(nn.Module):
 
 
 def _identify(targets: Tensor, decoys: Tensor) -> tuple[Tensor, Tensor]:
-    """Pick each target out of all other targets, and the wrong box that its own search liked best.
+    """Pick each target out of all other targets, and the wrong box that its search liked best in each view.
 
     Each [B,K,D] → for each of the B·K targets, the loss and whether it was picked.
     """
@@ -105,5 +105,6 @@ def _identify(targets: Tensor, decoys: Tensor) -> tuple[Tensor, Tensor]:
     identity = answers // (VIEWS * targets.shape[1]) * targets.shape[1] + answers % targets.shape[1]
     is_another_view = (identity[:, None] == identity) & (answers[:, None] != answers)
     cosines = (asked @ targets.flatten(0, 1).T).masked_fill(is_another_view, -1)
-    cosines = torch.cat([cosines, (asked * decoys.flatten(0, 1)).sum(1, keepdim=True)], 1)
+    tempting = [(asked * _of_views(decoys, (view,) * VIEWS).flatten(0, 1)).sum(1) for view in range(VIEWS)]
+    cosines = torch.cat([cosines, torch.stack(tempting, 1)], 1)
     return functional.cross_entropy(cosines / TEMPERATURE, answers, reduction="none"), cosines.argmax(1) == answers

@@ -5,9 +5,11 @@ import math
 import cv2
 import numpy as np
 
+from skyfollow.runtime.crops import SOFT_SCALE, sharpened
 from skyfollow.training.pictures import warp
 
 Random = np.random.Generator
+MOST_COARSENESS = 7
 
 
 def distortion(random: Random, angle: float, stretch: float, mirror: bool) -> np.ndarray:
@@ -102,11 +104,14 @@ def degrade(view: np.ndarray, random: Random, coarseness: float, grey: bool) -> 
     size = view.shape[1::-1]
     if random.random() < 0.12:
         view = cv2.blur(view, random.integers(1, 8, 2).tolist())
+    coarseness = min(coarseness, MOST_COARSENESS)
     if coarseness > 1.1:
         view = cv2.resize(view, None, fx=1 / coarseness, fy=1 / coarseness, interpolation=cv2.INTER_AREA)
     if random.random() < 0.3:
         packed = cv2.imencode(".jpg", view, [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(35, 90))])[1]
         view = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
+    if coarseness > SOFT_SCALE and random.random() < 0.7:
+        view = sharpened(view, 2 * min(coarseness - SOFT_SCALE, 1))
     gain = np.exp(random.normal(0, 0.16) + random.normal(0, 0.025, 3))
     colours = np.full((3, 3), gain.mean() / 3) if grey else np.diag(gain)
     view = cv2.transform(view, colours)

@@ -15,7 +15,8 @@ from skyfollow.training.datasets import Photo, Record
 from skyfollow.training.pictures import Shelf, Still, load_footage, load_still
 from skyfollow.training.scenes import Supply
 
-TEMPLATE_JITTER, SEARCH_JITTER = (4, 0.05), (64, 0.18)  # the most shift in pixels, and the most change of scale
+TEMPLATE_JITTER = 4, 0.05  # the most shift in pixels, and the most change of scale
+SEARCH_SHIFT = 64  # pixels
 COLOUR_JITTER = 6  # levels: the deviation of each channel's offset
 
 
@@ -26,7 +27,8 @@ class Pair(NamedTuple):
 
 
 class PairMaker:
-    def __init__(self, supplies: Sequence[Supply], random: np.random.Generator) -> None:
+    def __init__(self, supplies: Sequence[Supply], zoom: float, random: np.random.Generator) -> None:
+        self.zoom = zoom
         self.random, supplies = random, [supply for supply in supplies if supply.scenes and supply.records]
         if not supplies:
             raise ValueError("no data source gives pairs: set `scenes` above 0 on one with two or more images")
@@ -46,7 +48,7 @@ class PairMaker:
             frames = (ground[number] for number in random.choice(len(ground), 2, replace=len(ground) < 2))
             views = [(picture, Box(*outline.min(0), *np.ptp(outline, axis=0))) for picture, outline in frames]
         template, _ = self._crop(views[0][0].levels[0], views[0][1], TEMPLATE_SIDE, *TEMPLATE_JITTER)
-        return Pair(template, *self._crop(views[1][0].levels[0], views[1][1], SEARCH_SIDE, *SEARCH_JITTER))
+        return Pair(template, *self._crop(views[1][0].levels[0], views[1][1], SEARCH_SIDE, SEARCH_SHIFT, self.zoom))
 
     def _crop(self, image: np.ndarray, box: Box, side: int, shift: float, zoom: float) -> tuple[np.ndarray, np.ndarray]:
         crop = CROP.around(box, side)

@@ -90,7 +90,7 @@ class SceneMaker:
 
     def _place(self, outline: np.ndarray, linear: np.ndarray, reach: float) -> np.ndarray:
         centre = self.side * (0.5 + self.random.uniform(-reach, reach, 2))
-        spread = 0.35 if self._chance(0.15) else 0.14  # a search after a loss meets the target at any size
+        spread = 0.4 if self._chance(0.2) else 0.2  # a search after a loss meets the target at any size
         return placement(outline, linear, centre, self.unit * math.exp(self.random.normal(0, spread)))
 
     def make(self, side: int) -> Scene:
@@ -116,8 +116,9 @@ class SceneMaker:
         habit = strength * random.normal([-0.015, -0.015, 0.015, 0.015], 0.04, (TARGETS, 4))
         boxes += habit * np.tile(boxes[..., 2:] - boxes[..., :2], 2)
         coarseness, grey = self.unit / (9 * 3 ** random.random()) if self._chance(0.33) else 1, self._chance(0.04)
+        approach = 0.7 if self._chance(0.25) else 0.25  # a target that nears or recedes gains or loses detail
         pixels = [
-            painting.degrade(v.pixels, random, coarseness * math.exp(random.normal(0, 0.25)), grey) for v in views
+            painting.degrade(v.pixels, random, coarseness * math.exp(random.normal(0, approach)), grey) for v in views
         ]
         return Scene(np.stack(pixels), boxes.astype(np.float32), visible.astype(np.float32))
 
@@ -144,10 +145,11 @@ class SceneMaker:
             near = boxes[(ratio > 0.7) & (ratio < 1.4) & (away > 0.4) & (away < 0.45 * self.side / self.unit)]
             chosen = [anchor, *random.permutation(near)[: TARGETS - 1]]
         mirror, quarter_turns, views = self._chance(0.5), random.integers(4) * self._chance(0.15), []
-        for _ in range(VIEWS):
+        shown = [anchor, self._elsewhere(still, anchor) if self._chance(0.3) else anchor, anchor]
+        for centred in shown:
             angle = random.normal(0, 0.1) + quarter_turns * math.pi / 2
             linear = distortion(random, angle, 0.11, mirror ^ self._chance(0.12))
-            matrix = self._place(box_outline(*anchor), linear, 0.25)
+            matrix = self._place(box_outline(*centred), linear, 0.25)
             view = _View(
                 still.picture.render(matrix, self.side), [bounds(box_outline(*b), matrix) for b in chosen], matrix
             )
@@ -155,6 +157,14 @@ class SceneMaker:
                 self._move_ground(view, still, matrix)
             views.append(view)
         return views
+
+    def _elsewhere(self, still: Still, box: np.ndarray) -> np.ndarray:
+        """What the search for a lost target meets: another object of about its size, or any ground."""
+        ratio = still.boxes[:, 2:].prod(1) / box[2:].prod()
+        alike = still.boxes[(ratio > 0.4) & (ratio < 2.5) & (still.boxes != box).any(1)]
+        if len(alike) and self._chance(0.5):
+            return self._one_of(alike)
+        return np.concatenate([self.random.random(2) * (still.picture.size - box[2:]), box[2:]])
 
     def _any_patch(self, still: Still) -> np.ndarray:
         shape = math.exp(self.random.uniform(2.7, 4.4)) * np.exp(self.random.normal(0, 0.3) * np.array([1, -1]))

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import cast
+from typing import Annotated, cast
 
 import numpy as np
 import torch
+from pydantic import Field
 from torch import nn
 
 from skyfollow.networks.presets import PRESETS
@@ -29,6 +30,7 @@ class SiameseRecipe(ScheduledRecipe):
     data: tuple[Source, ...]
     network: SiameseDesign = field(default_factory=SiameseDesign)  # with --from, only `tmgfe` and `pham` apply
     pairs: Count = 12  # a step, on each device
+    zoom: Annotated[float, Field(ge=0, le=0.6)] = 0.18  # the most by which a search crop's scale changes
     validation_batches: Count = 50
     loss_weights: tuple[Weight, Weight, Weight] = (1, 1, 3)  # eq. 21: classification, centre-ness, regression
     schedule: tuple[tuple[Weight, Weight], ...] = SCHEDULE
@@ -57,7 +59,7 @@ class SiameseTask(DrawnTask, ScheduledTask):
         self.objective = objective.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def draw(self, supplies: list[Supply], random: np.random.Generator) -> Iterator[Batch]:
-        maker = PairMaker(supplies, random)
+        maker = PairMaker(supplies, self.recipe.zoom, random)
         while True:
             pairs = [maker.make() for _ in range(self.recipe.pairs)]
             yield tuple(torch.from_numpy(np.stack(part)) for part in zip(*pairs, strict=True))

@@ -10,7 +10,7 @@ rule:
   sweep_side: 64
   lost_pixels: 12000
   survey_every: 64
-  search_every: 6
+  search_every: 3
   learn_every: 6
   probation: 10
   sure: 1.5

@@ -14,9 +14,9 @@ network:
 crop: {unit: 64, side: 128, sharpen: 2}
 rule:
   crowd_side: 160
-  wide_side: 208
+  wide_side: 256
   sweep_side: 160
-  lost_pixels: 90000
+  lost_pixels: 120000
   size_rate: 0.6
   learning_rate: 0.12
   unbroken_rivalry: 0.7

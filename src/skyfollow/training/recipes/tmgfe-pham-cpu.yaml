@@ -1,9 +1,11 @@
-# The first paper's model in about an hour of one CPU core: the ImageNet backbone frozen, on the `default` recipe's data.
+# The first paper's model in about an hour of one core with bf16: the ImageNet backbone frozen, on the `default` recipe's data.
 # So few steps need small batches and AdamW. The schedule keeps the paper's shape.
+# They also need a wide zoom, or the head learns to repeat the usual size.
 task: siamese
-steps: 600
+steps: 1500
 checkpoint_every: 300
 pairs: 4
+zoom: 0.45
 validation_batches: 6
 frozen: [all]
 optimiser: adamw

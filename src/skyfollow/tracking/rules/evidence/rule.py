@@ -19,7 +19,7 @@ from skyfollow.tracking.rule import Rule, Sighting, Track, describe
 from skyfollow.tracking.rules.evidence import looking
 from skyfollow.tracking.rules.evidence.lead import Lead, follow_lead
 from skyfollow.tracking.rules.evidence.learning import learn_rivals, learn_target
-from skyfollow.tracking.rules.evidence.memory import Memory
+from skyfollow.tracking.rules.evidence.memory import NEIGHBOUR_LIFE, Memory
 from skyfollow.tracking.rules.evidence.settings import Settings
 from skyfollow.tracking.rules.evidence.weighing import Weighed, weigh
 
@@ -89,6 +89,8 @@ class EvidenceRule(Settings, Rule[Memory]):
         best = ranked[0] if ranked else None
         is_suspect = memory.probation or memory.doubted >= self.keep_for or (best and best.is_neighbour)
         least = 0 if is_suspect else self.keep
+        if best and best.is_neighbour and best.box.iou(memory.motion.box) < APART:  # one frame is too little for that
+            least = self.sure
         if best and best.odds > least and memory.missed < 2 and memory.motion.distance(best.box) < best.box.side:
             return self._keep(track, frame, best, ranked)
         lead = follow_lead(memory.lead, best.box, best.odds, best.place) if best and best.odds > self.lead else None
@@ -173,6 +175,8 @@ class EvidenceRule(Settings, Rule[Memory]):
         unclaimed = ranked[1:] if lead and not lead.is_new else ranked
         others = [w for w in unclaimed if w.is_neighbour or motion.distance(w.box) > reach]
         memory = learn_rivals(self, memory, [w.sighting for w in others if w.looks < memory.usual_looks - 1])
+        if lead and memory.missed > NEIGHBOUR_LIFE and ranked[0].is_neighbour and ranked[0].odds < 0:
+            memory = memory.with_neighbours([lead.box])  # being watched as a lead must not let it be forgotten
         sweep = memory.sweep if memory.missed else None
         memory = memory._replace(missed=memory.missed + 1, lead=lead, sweep=sweep)
         if memory.probation and memory.missed > 1:  # the find did not hold, so its place says little

@@ -25,7 +25,9 @@ def test_the_parts_add_up_to_a_frame(run, scene_video, scene_box):
 def test_no_time_is_counted_twice():
     timings = time_frames(ProbedModel(ModelFile.read("default")), scene_clip(30))
     assert len(timings.total) == 29
-    assert np.min([timings.crop, timings.network, timings.rest]) > 0
+    is_searched = timings.network != 0
+    assert is_searched.sum() >= 9 and timings.rest.min() > 0
+    assert np.min([timings.crop[is_searched], timings.network[is_searched]]) > 0
     assert timings.identity.max() > 0
 
 

@@ -14,6 +14,7 @@ from tiny_data import box_at, frame, write_layouts
 from skyfollow import Tracker
 from skyfollow.box import Box
 from skyfollow.networks.importers import import_checkpoint
+from skyfollow.networks.published_files import read_tensors
 from skyfollow.networks.siamese import SiameseDesign, SiameseNetwork, dilated_resnet
 from skyfollow.networks.siamese_file import unpack_siamese, with_modules
 from skyfollow.runtime.crops import Crop, cut
@@ -151,6 +152,20 @@ def test_a_checkpoint_that_holds_code_is_refused_and_not_run(command, tmp_path, 
     torch.save({"state_dict": Payload(tmp_path / "ran")}, tmp_path / "bad.pth", _use_new_zipfile_serialization=zipped)
     assert "would run code" in command("import", "bad.pth", "-o", "model.skyfollow", fails=True)
     assert [path.name for path in tmp_path.iterdir()] == ["bad.pth"]
+
+
+def test_the_stream_format_gives_the_tensors_that_were_saved_and_a_cut_file_is_refused(tmp_path):
+    whole, path = torch.arange(24.0), tmp_path / "old.pth"
+    weights = {"whole": whole, "part": whole[4:16].reshape(3, 4).T, "none": torch.ones(0, 3), "count": torch.tensor(7)}
+    weights |= {str(kind): whole.to(kind) for kind in (torch.half, torch.bfloat16, torch.double, torch.bool)}
+    weights |= {"learnt": torch.nn.Parameter(whole / 7)} | torch.nn.BatchNorm2d(2).state_dict()
+    torch.save({"state_dict": weights, "best": np.float32(0.5)}, path, _use_new_zipfile_serialization=False)
+    torch.testing.assert_close(read_tensors(path), weights, rtol=0, atol=0)
+    saved = path.read_bytes()
+    for length in range(0, len(saved), 13):
+        path.write_bytes(saved[:length])
+        with pytest.raises(ValueError, match="is damaged"):
+            read_tensors(path)
 
 
 @pytest.mark.parametrize(

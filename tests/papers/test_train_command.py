@@ -80,10 +80,13 @@ def test_parts_added_to_a_model_start_without_effect_and_then_learn(command, tra
     torch.testing.assert_close(*outputs, atol=1e-3, rtol=1e-4)
 
 
-def test_workers_start_after_opencv_has_used_its_threads(train, tmp_path):
-    code = "import cv2, numpy; cv2.setNumThreads(8); cv2.resize(numpy.zeros((900, 900), 'u1'), (2000, 2000))"
+@pytest.mark.parametrize("method", ["fork", "forkserver"])  # Linux's default until Python 3.14, and from it
+def test_workers_read_all_layouts_after_opencv_has_used_its_threads(train, tmp_path, method):
+    code = f"import multiprocessing; multiprocessing.set_start_method({method!r})"
+    code += "; import cv2, numpy; cv2.setNumThreads(8); cv2.resize(numpy.zeros((900, 900), 'u1'), (2000, 2000))"
     code += "; from skyfollow.cli import main; main()"
-    subprocess.run([sys.executable, "-c", code, *train, *settings("workers=2")], cwd=tmp_path, check=True, timeout=120)
+    changes = settings("workers=1", "scenes=12", f"data={[{'layout': name, 'path': name} for name in LAYOUTS]}")
+    subprocess.run([sys.executable, "-c", code, *train, *changes], cwd=tmp_path, check=True, timeout=120)
     assert logged_steps(tmp_path / "run") == [1, 2]
 
 

@@ -29,7 +29,7 @@ def paint_ground(seed: int) -> np.ndarray:
     trees = _paint_fields(ground, random)
     _paint_road(ground)
     for x in range(BRIDGE + 150, LENGTH - 150, 310):
-        side = random.choice([-1, 1])
+        side = int(random.choice([-1, 1]))
         _paint_farm(ground, random, x + int(random.integers(-40, 40)), side)
         trees += [(x + 155 + random.normal(0, 30), road_y(x) + side * random.uniform(130, 260)) for _ in range(9)]
     for along, across in trees:

@@ -1,8 +1,6 @@
 """PySOT's SiamMask and SiamRPN++ checkpoints, and SiamCAR's, as networks of ours."""
 
-import pickle
 import re
-import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from torch import Tensor
 
 from skyfollow.networks.presets import PRESETS
+from skyfollow.networks.published_files import read_tensors
 from skyfollow.networks.siamese import SiameseDesign, SiameseNetwork
 
 MARKS = {"siamcar": "car_head.", "siamrpn++": "rpn_head.rpn2.", "siammask": "rpn_head.cls."}  # how a name starts
@@ -36,34 +35,6 @@ RENAMES = {  # their names → ours, applied in this order
     r"\.conv_kernel\.": ".template.",
     r"\.conv_search\.": ".search.",
 }
-
-
-class _Skipped:
-    """Stands in for the NumPy numbers that a training snapshot keeps beside its weights, as its learning rate."""
-
-    def __init__(self, *arguments: Any) -> None:
-        pass
-
-    def __setstate__(self, state: Any) -> None:
-        pass
-
-
-def read_tensors(path: Path) -> dict[str, Tensor]:
-    """A checkpoint's weights by name. PyTorch's restricted loader builds only tensors and containers."""
-    numbers = ("numpy.dtype", "numpy.core.multiarray.scalar", "numpy._core.multiarray.scalar")
-    stand_ins: list[Any] = [(_Skipped, name) for name in numbers]
-    with path.open("rb") as file, torch.serialization.safe_globals(stand_ins), warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of pickle protocols
-        try:
-            content = torch.load(file, map_location="cpu", weights_only=True)
-        except Exception as error:  # arbitrary bytes fail in arbitrary ways
-            if isinstance(error, pickle.UnpicklingError) and (call := re.search(r"GLOBAL (\S+)", str(error))):
-                raise ValueError(f"{path} is refused: loading it would run code ({call[1]})") from None
-            raise ValueError(f"{path} is not a PyTorch checkpoint, or is damaged") from None
-    content = content.get("state_dict", content) if isinstance(content, dict) else None
-    if not isinstance(content, dict):
-        raise ValueError(f"{path} holds no state dict")
-    return {str(name).removeprefix("module."): value for name, value in content.items() if isinstance(value, Tensor)}
 
 
 def import_checkpoint(path: Path) -> tuple[str, SiameseNetwork]:

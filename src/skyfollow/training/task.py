@@ -39,6 +39,10 @@ class Recipe(ABC):
 class Task(ABC):
     objective: nn.Module  # holds the network; maps a batch to `loss` and other figures to report
 
+    def __getstate__(self) -> dict[str, object]:
+        """A worker that is not forked gets a copy of the task. It only makes batches, and must stay off the GPU."""
+        return {name: value for name, value in vars(self).items() if name != "objective"}
+
     @abstractmethod
     def batches(self, seed: list[int]) -> Iterator[Batch]:
         """An endless stream of training batches."""

@@ -4,7 +4,8 @@
 
 Start-up: a fresh interpreter, with a warm disk cache, imports skyfollow (and so NumPy, OpenCV and ONNX Runtime), makes
 a Tracker, and calls init and update on 720p frames of the demo scene, which it loads from a file. It then updates 30
-more times. Each figure is the median of 9 such runs, by the wall clock; processor time is shown beside it.
+more times. The first update is a search, so it is set against the later searches, and against all later updates: most
+only follow the pixels. Each figure is the median of 9 such runs, by the wall clock; processor time is beside it.
 
 Memory: the peak resident size of `skyfollow track`, as the system reports it for the whole process, on a 720p H.264
 video of the demo scene, with the CSV alone and with the annotated video too. The long video is the short one's packets
@@ -29,14 +30,16 @@ imported = time.perf_counter()
 import numpy
 frames, tracker = numpy.load(sys.argv[1], mmap_mode="r"), skyfollow.Tracker()
 tracker.init(numpy.array(frames[0]), json.loads(sys.argv[2]))
-updates = []
+updates, heats = [], []
 for frame in map(numpy.array, frames[1:]):
     before = time.perf_counter()
-    tracker.update(frame)
+    result = tracker.update(frame)
     updates.append(time.perf_counter() - before)
+    heats.append(result.looks[0].heat)
     if len(updates) == 1:
         first = time.perf_counter() - wall, time.process_time() - processor
-print(json.dumps([*first, imported - wall, updates[0], statistics.median(updates[1:])]))
+searches = [took for took, heat, last in zip(updates[1:], heats[1:], heats) if not numpy.array_equal(heat, last)]
+print(json.dumps([*first, imported - wall, updates[0], statistics.median(searches), statistics.median(updates[1:])]))
 """
 
 
@@ -82,9 +85,9 @@ def main() -> None:
         box = (folder / "box.json").read_text()
         command = [sys.executable, "-c", START, folder / "frames.npy", box]
         starts = [json.loads(subprocess.check_output(command)) for _ in range(1 + runs)][1:]
-        wall, processor, imports, first, later = map(statistics.median, zip(*starts, strict=True))
+        wall, processor, imports, first, search, later = map(statistics.median, zip(*starts, strict=True))
         print(f"import to first result: {wall:.2f} s, {imports:.2f} s of it imports (processor time {processor:.2f} s)")
-        print(f"first update: {1000 * first:.2f} ms, {first / later:.2f} times a later one ({1000 * later:.2f} ms)")
+        print(f"first update: {1000 * first:.2f} ms; a later search {1000 * search:.2f}, any update {1000 * later:.2f}")
         for video, count in (("short.mp4", frames), ("long.mp4", frames * repeats)):
             track = "track", folder / video, "--box", box.strip("[]"), "-o", folder / "tracks.csv", "--force"
             plain, drawn = peak_megabytes(*track), peak_megabytes(*track, "--video", folder / "tracked.mp4")

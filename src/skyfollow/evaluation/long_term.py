@@ -47,6 +47,7 @@ def long_term(sequences: Sequence[Claims]) -> LongTerm:
         order = np.argsort(-confidence[given])
         claimed = np.searchsorted(-confidence[given][order], -thresholds, side="right")
         total = np.r_[0, overlap[given][order].cumsum()][claimed]
-        precisions.append(np.where(claimed, total / np.maximum(claimed, 1), 1))  # no claim, so no wrong claim
+        means = total / claimed.clip(1)
+        precisions.append(np.where(claimed, means, 1))  # no claim, so no wrong claim
         recalls.append(total / max(present.sum(), 1))
     return LongTerm(thresholds, 100 * np.mean(precisions, 0), 100 * np.mean(recalls, 0))

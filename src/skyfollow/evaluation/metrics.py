@@ -83,9 +83,12 @@ def repaired(boxes: ArrayLike, truth: np.ndarray) -> np.ndarray:
 def iou(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Row by row; 0 where either is absent."""
     with np.errstate(all="ignore"):
-        far = np.minimum(boxes[:, :2] + boxes[:, 2:], others[:, :2] + others[:, 2:])
-        shared = (far - np.maximum(boxes[:, :2], others[:, :2])).clip(0).prod(1)
-        return np.nan_to_num(shared / (boxes[:, 2:].prod(1) + others[:, 2:].prod(1) - shared)).clip(0, 1)
+        ends, other_ends = boxes[:, :2] + boxes[:, 2:], others[:, :2] + others[:, 2:]
+        near, far = np.maximum(boxes[:, :2], others[:, :2]), np.minimum(ends, other_ends)
+        shared = (far - near).clip(0).prod(1)
+        union = boxes[:, 2:].prod(1) + others[:, 2:].prod(1) - shared
+        overlaps = shared / union
+    return np.nan_to_num(overlaps).clip(0, 1)
 
 
 def is_box(boxes: np.ndarray) -> np.ndarray:

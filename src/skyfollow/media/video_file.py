@@ -206,6 +206,7 @@ def _seconds(stamps: np.ndarray, keys: np.ndarray, tick: float, rate: float) -> 
     if (stamps == _MISSING).any():
         return np.arange(len(stamps)) / rate
     seconds = stamps * tick
-    for reset in keys[1:][stamps[keys[1:]] <= stamps[keys[:-1]]]:
+    steps = np.diff(stamps[keys])
+    for reset in keys[1:][steps <= 0]:
         seconds[reset:] += seconds[:reset].max() + 1 / rate - seconds[reset]
     return seconds
